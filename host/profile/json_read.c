@@ -203,6 +203,10 @@ static bool check_links(struct reader *reader)
              "must have two iterations or none, and refer to listed functions and contexts");
         return fail_in_key(reader, "loop");
     }
+    if (!profile_code_is_sound(&profile->code, profile->functions.count)) {
+        fail(reader, "must be in order, and refer to listed functions, locations and files");
+        return fail_in_key(reader, "addresses");
+    }
     for (size_t i = 0; i < profile->nodes.count; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
         if ((node->parent != PROFILE_NONE && node->parent >= i) ||

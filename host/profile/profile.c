@@ -33,6 +33,7 @@ void profile_free(struct profile *profile)
 {
     for (size_t i = 0; i < profile->functions.count; i++) {
         free(profile->functions.items[i].file);
+        free(profile->functions.items[i].library);
         free(profile->functions.items[i].events);
     }
     for (size_t i = 0; i < profile->arcs.count; i++) {
@@ -62,6 +63,7 @@ void profile_free(struct profile *profile)
     free_texts(profile->notes.items, profile->notes.count);
     free_texts(profile->backtrace.items, profile->backtrace.count);
     free(profile->nodes.items);
+    profile_code_free(&profile->code);
     profile_loop_free(&profile->loop);
     profile_halt_free(&profile->halt);
     free(profile->firmware);

@@ -3,6 +3,7 @@
 #ifndef CYCSPAN_PROFILE_PROFILE_H
 #define CYCSPAN_PROFILE_PROFILE_H
 
+#include "profile/code.h"
 #include "profile/halt.h"
 #include "profile/loop.h"
 #include "profile/operators.h"
@@ -58,6 +59,9 @@ struct profile_function {
     char *name;
     char *file; /* NULL if unknown */
     uint32_t line;
+    /* Inferred from its compilation unit's path, or without DWARF from its name; NULL if unknown.
+     */
+    char *library;
     uint64_t address;   /* without the Thumb bit; 0 in a bracketed row */
     uint64_t call_site; /* one address that it returned to; 0 if unknown */
     uint64_t calls, self_cycles, total_cycles;
@@ -182,6 +186,7 @@ struct profile {
     ARRAY(struct profile_snapshot) snapshots;
     ARRAY(struct profile_event) events;
     bool events_lack_totals; /* only each function's own are known */
+    struct profile_code code;
     struct profile_loop loop;
     struct profile_halt halt;
     ARRAY(struct profile_counter) counters;

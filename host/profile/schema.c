@@ -81,6 +81,7 @@ static const struct field function_fields[] = {
     {MEMBER(profile_function, call_site, FIELD_U64), SPARSE},
     {MEMBER(profile_function, file, FIELD_TEXT), SPARSE},
     {MEMBER(profile_function, line, FIELD_U32), SPARSE},
+    {MEMBER(profile_function, library, FIELD_TEXT), SPARSE},
     {MEMBER(profile_function, events, FIELD_EVENTS),
      ITEMS(profile_event_count, .fields = event_count_fields)},
     {0},
@@ -100,6 +101,39 @@ static const struct field node_fields[] = {
     {MEMBER(profile_node, context, FIELD_U32), REQUIRED},
     {MEMBER(profile_node, calls, FIELD_U64), REQUIRED},
     {MEMBER(profile_node, self_cycles, FIELD_U64), REQUIRED},
+    {0},
+};
+
+static const struct field location_fields[] = {
+    {MEMBER(profile_location, file, FIELD_INDEX), REQUIRED},
+    {MEMBER(profile_location, line, FIELD_U32), REQUIRED},
+    {MEMBER(profile_location, inlined, FIELD_TEXT), SPARSE},
+    {MEMBER(profile_location, inlined_at, FIELD_INDEX), REQUIRED},
+    {0},
+};
+
+#define STALL(name, stall)                                                                         \
+    .key = (name), .type = FIELD_U64, SPARSE,                                                      \
+    .offset = offsetof(struct profile_address, stalls[stall])
+
+static const struct field address_fields[] = {
+    {MEMBER(profile_address, address, FIELD_U64), REQUIRED},
+    {MEMBER(profile_address, function, FIELD_U32), REQUIRED},
+    {MEMBER(profile_address, location, FIELD_INDEX), REQUIRED},
+    {MEMBER(profile_address, cycles, FIELD_U64), REQUIRED},
+    {MEMBER(profile_address, samples, FIELD_U64), SPARSE},
+    {MEMBER(profile_address, executions, FIELD_U64), SPARSE},
+    {MEMBER(profile_address, overlapped, FIELD_U64), SPARSE},
+    {STALL("multi_cycle", PROFILE_STALL_EXECUTE)},
+    {STALL("memory", PROFILE_STALL_MEMORY)},
+    {STALL("after_store", PROFILE_STALL_STORE)},
+    {STALL("address_not_ready", PROFILE_STALL_ADDRESS)},
+    {STALL("operand_not_ready", PROFILE_STALL_OPERAND)},
+    {STALL("fpu_busy", PROFILE_STALL_FPU)},
+    {STALL("fetch", PROFILE_STALL_FETCH)},
+    {STALL("branch_refill", PROFILE_STALL_BRANCH)},
+    {STALL("mispredicted", PROFILE_STALL_MISPREDICT)},
+    {STALL("wait_states", PROFILE_STALL_WAIT)},
     {0},
 };
 
@@ -343,6 +377,11 @@ static const struct field profile_fields[] = {
     {MEMBER(profile, operator_tags, FIELD_LIST), SPARSE,
      ITEMS(profile_operator, .fields = operator_fields)},
     {MEMBER(profile, nodes, FIELD_LIST), ITEMS(profile_node, .fields = node_fields)},
+    {"files", FIELD_LIST, FIELD_SPARSE, offsetof(struct profile, code.files), TEXTS},
+    {"locations", FIELD_LIST, FIELD_SPARSE, offsetof(struct profile, code.locations),
+     ITEMS(profile_location, .fields = location_fields)},
+    {"addresses", FIELD_LIST, FIELD_SPARSE, offsetof(struct profile, code.addresses),
+     ITEMS(profile_address, .fields = address_fields)},
     {0},
 };
 
