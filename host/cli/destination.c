@@ -60,6 +60,10 @@ void destination_prepare(struct destination *destination)
         cli_fail("the extension of %s names no format: add --format, or end it in .json or .txt",
                  destination->path);
     }
+    if (destination->format->is_binary && output_is_terminal(destination->path)) {
+        cli_fail("%s is a binary format, not for a terminal: add -o FILE, or a pipe",
+                 destination->format->name);
+    }
     if (destination->options.top == 0) {
         destination->options.top = DEFAULT_TOP;
     }
@@ -74,7 +78,9 @@ void destination_write(struct destination *destination, struct profile *profile,
     }
     struct output output;
     struct error error;
-    if (!output_open(&output, destination->path, &error)) {
+    const struct export_format *format = destination->format;
+    if ((format->accepts && !format->accepts(profile, &destination->options, &error)) ||
+        !output_open(&output, destination->path, &error)) {
         cli_fail("%s", error.text);
     }
     destination->options.width = cli_width(output.stream);

@@ -4,6 +4,7 @@
 #include "export/table.h"
 #include "profile/json.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include <libiberty/libiberty.h>
@@ -16,23 +17,24 @@ static void write_json(const struct profile *profile, const struct export_option
 }
 
 const struct export_format export_formats[] = {
-    {.name = "table", .extensions = {"txt", "log"}, .write = table_write},
-    {.name = "json", .extensions = {"json"}, .write = write_json, .shows_source_lines = true},
+    {.name = "table", .files = {"*.txt", "*.log"}, .write = table_write},
+    {.name = "json", .files = {"*.json"}, .write = write_json, .shows_source_lines = true},
     {0},
 };
 
 const struct export_format *export_format_of_path(const char *path)
 {
-    const char *dot = path ? strrchr(lbasename(path), '.') : NULL;
-    if (!dot) {
-        return export_formats;
-    }
+    const char *name = path ? lbasename(path) : "";
+    const struct export_format *best = strchr(name, '.') ? NULL : export_formats;
+    size_t best_length = 0;
     for (const struct export_format *format = export_formats; format->name; format++) {
-        for (size_t i = 0; i < COUNT_OF(format->extensions) && format->extensions[i]; i++) {
-            if (strcasecmp(dot + 1, format->extensions[i]) == 0) {
-                return format;
+        for (size_t i = 0; i < COUNT_OF(format->files) && format->files[i]; i++) {
+            size_t length = strlen(format->files[i]);
+            if (length > best_length && fnmatch(format->files[i], name, FNM_CASEFOLD) == 0) {
+                best = format;
+                best_length = length;
             }
         }
     }
-    return NULL;
+    return best;
 }

@@ -16,8 +16,13 @@ struct export_options {
 
 struct export_format {
     const char *name;
-    const char *extensions[3];
+    /* Shell patterns in any letter case, such as "*.txt". The longest that matches decides. */
+    const char *files[4];
+    bool is_binary;          /* never written to a terminal */
     bool shows_source_lines; /* DWARF is read only for these formats */
+    /* NULL, or says before anything is written whether the profile has the data for this format. */
+    bool (*accepts)(const struct profile *profile, const struct export_options *options,
+                    struct error *error);
     /* The caller checks the stream for errors. */
     void (*write)(const struct profile *profile, const struct export_options *options,
                   FILE *stream);
@@ -26,8 +31,7 @@ struct export_format {
 /* The first is the default. The list ends with a NULL name. */
 extern const struct export_format export_formats[];
 
-/* By the path's extension, in any letter case: the default if it has none, NULL if it is unknown.
- */
+/* By the file's name. If none claims it: the default if it has no extension, or else NULL. */
 const struct export_format *export_format_of_path(const char *path);
 
 #endif

@@ -153,6 +153,22 @@ bool output_commit(struct output *output, struct error *error)
     return cause == 0;
 }
 
+bool output_is_terminal(const char *path)
+{
+    FILE *standard = standard_stream(path);
+    struct stat status;
+    if (standard || stat(path, &status) != 0 || !S_ISCHR(status.st_mode)) {
+        return standard && isatty(fileno(standard));
+    }
+    int descriptor = open(path, O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    bool is_terminal = isatty(descriptor);
+    close(descriptor);
+    return is_terminal;
+}
+
 bool output_is_same_file(const char *path, const char *other)
 {
     struct stat a;

@@ -22,6 +22,8 @@ bool output_open(struct output *output, const char *path, struct error *error);
 /* Fails if any write to the stream did. */
 bool output_commit(struct output *output, struct error *error);
 
+bool output_is_terminal(const char *path);
+
 /* Whether both paths lead to one regular file. */
 bool output_is_same_file(const char *path, const char *other);
 

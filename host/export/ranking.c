@@ -25,29 +25,53 @@ static int compare_costs(const void *left, const void *right)
     return order ? order : compare_names(left, right);
 }
 
-static bool is_named(const struct ranking *ranking, size_t index, const char *name)
+static int compare_labels(const void *left, const void *right)
 {
-    return index < ranking->rows.count &&
-           strcmp(ranking->rows.items[index].function->name, name) == 0;
+    return strcmp(*((const struct ranking_name *)left)->label,
+                  *((const struct ranking_name *)right)->label);
+}
+
+void ranking_tell_apart(struct ranking_name *names, size_t count)
+{
+    array_sort(names, count, sizeof *names, compare_labels);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && compare_labels(&names[first], &names[end]) == 0) {
+            end++;
+        }
+        for (size_t i = first; i < end && end - first > 1; i++) {
+            char *name = *names[i].label;
+            *names[i].label = text_format("%s @0x%" PRIx64, name, names[i].address);
+            free(name);
+        }
+    }
+}
+
+char **ranking_labels(const struct profile *profile)
+{
+    size_t count = profile->functions.count;
+    char **labels = xcalloc(count + 1, sizeof *labels);
+    struct ranking_name *names = xcalloc(count, sizeof *names);
+    for (size_t i = 0; i < count; i++) {
+        labels[i] = xstrdup(profile->functions.items[i].name);
+        names[i] = (struct ranking_name){&labels[i], profile->functions.items[i].address};
+    }
+    ranking_tell_apart(names, count);
+    free(names);
+    return labels;
 }
 
 static struct ranking rank(const struct profile *profile, const struct export_options *options,
                            bool untimed)
 {
     struct ranking ranking = {0};
+    char **labels = ranking_labels(profile);
     for (size_t i = 0; i < profile->functions.count; i++) {
         if (profile->functions.items[i].untimed == untimed) {
-            ARRAY_PUSH(ranking.rows)->function = &profile->functions.items[i];
+            *ARRAY_PUSH(ranking.rows) =
+                (struct ranked_row){&profile->functions.items[i], xstrdup(labels[i])};
         }
     }
-    ARRAY_SORT(ranking.rows, compare_names);
-    for (size_t i = 0; i < ranking.rows.count; i++) {
-        struct ranked_row *row = &ranking.rows.items[i];
-        const char *name = row->function->name;
-        bool has_namesake = is_named(&ranking, i - 1, name) || is_named(&ranking, i + 1, name);
-        row->label = has_namesake ? text_format("%s @0x%" PRIx64, name, row->function->address)
-                                  : xstrdup(name);
-    }
+    freeargv(labels);
     ARRAY_SORT(ranking.rows, compare_costs);
     ranking.shown = options->top ? MIN(options->top, ranking.rows.count) : ranking.rows.count;
     return ranking;

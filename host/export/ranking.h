@@ -15,6 +15,17 @@ struct ranking {
     size_t shown;
 };
 
+/* Each row's label, by its index in the profile, and then NULL. Free them with freeargv. */
+char **ranking_labels(const struct profile *profile);
+
+struct ranking_name {
+    char **label; /* holds an allocated name, which may be replaced */
+    uint64_t address;
+};
+
+/* Adds its address to each name that another shares. */
+void ranking_tell_apart(struct ranking_name *names, size_t count);
+
 /* The rows that have cycles; and the others, which come by name. */
 struct ranking ranking_make(const struct profile *profile, const struct export_options *options);
 struct ranking ranking_make_untimed(const struct profile *profile,
