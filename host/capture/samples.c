@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #define Z_95 1.96
 
@@ -48,8 +49,16 @@ void samples_finish(struct profile *profile, uint64_t cycles)
 bool samples_read_dump(const struct dump *dump, const struct header *header,
                        const struct image *image, struct profile *profile)
 {
-    bool has_other_rows = profile->functions.count > 0;
     bool has_samples = false;
+    for (size_t i = 0; i < dump->lines.count; i++) {
+        has_samples |= dump->lines.items[i].type == CYSP_LINE_SAMPLES && dump->lines.items[i].count;
+    }
+    /* A task switch alone makes the core write [untracked], of which the samples tell more. */
+    if (has_samples && !profile->loop.count && profile->functions.count == 1 &&
+        !profile_is_function(profile->functions.items)) {
+        free(profile->functions.items[--profile->functions.count].name);
+    }
+    bool has_other_rows = profile->functions.count > 0;
     struct timeline_rows rows = {.profile = profile};
     for (size_t i = 0; i < dump->lines.count; i++) {
         const struct dump_line *line = &dump->lines.items[i];
@@ -59,7 +68,6 @@ bool samples_read_dump(const struct dump *dump, const struct header *header,
             profile_add_loss(profile, "sample_outside_handler",
                              dump_field(dump, line, CYSP_SAMPLER_MISPLACED));
         }
-        has_samples |= line->type == CYSP_LINE_SAMPLES && line->count;
         for (size_t j = 0; line->type == CYSP_LINE_SAMPLES && !has_other_rows && j < line->count;
              j++) {
             samples_add(&rows, image, header_code_address(header, dump_field(dump, line, j)));

@@ -4,6 +4,7 @@
 
 #include "capture/capture.h"
 #include "machine/observer.h"
+#include "profile/names.h"
 #include "ram/ram.h"
 #include "verify/calls.h"
 #include "verify/compare.h"
@@ -114,7 +115,7 @@ struct verifier {
     struct snapshot_watch *snapshots;
     struct visit *unbooked; /* a hook that has read the clock, and may yet take its slow path */
     bool is_running, is_calibrating;
-    bool has_ended_task, skips_handlers;
+    bool has_ended_task, skips_handlers, has_ring;
     uint64_t timer_call; /* the core's open call of the user's timer, or 0 */
     uint32_t timer_exception;
     uint64_t interruptions;
@@ -290,7 +291,12 @@ static void end_dump(struct verifier *self)
         verdict->profile = profile;
         verdict->dumps++;
         readings_events(&self->readings, self->ledger.events);
-        compare_dump(&self->ledger, self->image, READINGS_TIMER_HZ, verdict);
+        if (self->has_ring) {
+            profile_name_functions(&verdict->profile, self->image);
+            profile_add_note(&verdict->profile, "The trace ring's timeline was not checked.");
+        } else {
+            compare_dump(&self->ledger, self->image, READINGS_TIMER_HZ, verdict);
+        }
         call_watch_compare(self->calls, verdict);
         operator_watch_compare(self->operators, verdict);
         counter_watch_compare(self->counters, verdict);
@@ -590,6 +596,7 @@ struct verifier *verifier_create(struct machine *machine, const struct image *im
         return NULL;
     }
     self->skips_handlers = image_find_symbol(image, "cysp_skip_in_handler", &(uint64_t){0}, NULL);
+    self->has_ring = image_find_symbol(image, "cysp_trace_calibrate", &(uint64_t){0}, NULL);
     self->trampoline = UINT64_MAX;
     image_find_symbol(image, "cysp_trampoline", &self->trampoline, NULL);
     self->calls = call_watch_create(machine, image);
@@ -598,10 +605,9 @@ struct verifier *verifier_create(struct machine *machine, const struct image *im
     self->snapshots = snapshot_watch_create(machine, image);
     if (self->landmarks[ENTER_SLOW] == UINT32_MAX && !self->calls && !self->operators &&
         !self->snapshots && !self->counters) {
-        error_set(error,
-                  "%s has nothing to verify: compile the code of interest with "
-                  "-finstrument-functions",
-                  image->path);
+        error_set(error, "%s has nothing to verify: %s", image->path,
+                  self->has_ring ? "a trace ring is not checked, so build without CYSP_CFG_TRACE"
+                                 : "compile the code of interest with -finstrument-functions");
         free(self);
         return NULL;
     }
@@ -640,7 +646,7 @@ static void check_memory(struct verifier *self)
 
 struct verdict *verifier_finish(struct verifier *self, struct error *error)
 {
-    if (!self->verdict.dumps && !self->is_running && self->ledger.rows) {
+    if (!self->verdict.dumps && !self->is_running && self->ledger.rows && !self->has_ring) {
         check_memory(self);
     }
     if (!self->verdict.dumps) {

@@ -186,3 +186,21 @@ def test_a_cause_claims_only_what_the_events_show(firmware, cycspan, tmp_path, b
         }""" % body, instrument=True, config={"TRACE": 64})
     cycspan("run", elf, "--console", tmp_path / "log")
     assert f"Cause: {cause}" in cycspan("report", tmp_path / "log", "--elf", elf).stdout
+
+
+def test_verify_checks_the_other_parts_and_not_the_ring(firmware, cycspan):
+    def build(count):
+        return firmware("""#include "core_test.h"
+            #include <cycspan/counters.h>
+            #include <cycspan/trace.h>
+            KEPT static void step(void) { %s; }
+            int main(void) {
+                start();
+                for (int i = 0; i < 5; i++) cysp_iteration_begin(), step(), cysp_iteration_end();
+                return finish();
+            }""" % count, instrument=True, config={"TRACE": 64})
+
+    counted = build('cysp_counter_count(cysp_counter_alloc_once(CYSP_COUNTER_COUNT, "steps"))')
+    said = cycspan("verify", counted).stdout
+    assert "Named counters checked: 1" in said and "timeline was not checked" in said
+    assert "without CYSP_CFG_TRACE" in cycspan("verify", build(""), status=2).stderr
