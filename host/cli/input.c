@@ -18,7 +18,8 @@
 #define UTF8_BOM "\xef\xbb\xbf"
 
 enum {
-    MOST_LEADING_BLANKS = 1 << 20
+    MOST_LEADING_BLANKS = 1 << 20,
+    MOST_REPLAYED = 4 << 20, /* an object that runs on past this is not the start of a log */
 };
 
 struct input {
@@ -26,7 +27,7 @@ struct input {
     FILE *stream;
     const struct capture_request *request;
     int failure; /* errno of a failed read */
-    bool is_object;
+    bool is_object, is_too_long_to_replay;
     FILE *recorder;
     char *taken; /* by the JSON parser; valid once the recorder is closed */
     size_t taken_size, replayed;
@@ -46,7 +47,8 @@ static size_t feed_parser(void *buffer, size_t size, void *user)
     struct input *input = user;
     bool is_first = ftell(input->recorder) == 0;
     size = read_on(input, buffer, size);
-    fwrite(buffer, 1, size, input->recorder);
+    input->is_too_long_to_replay = ftell(input->recorder) > MOST_REPLAYED;
+    fwrite(buffer, 1, input->is_too_long_to_replay ? 0 : size, input->recorder);
     if (is_first && size >= strlen(UTF8_BOM) && memcmp(buffer, UTF8_BOM, strlen(UTF8_BOM)) == 0) {
         memset(buffer, ' ', strlen(UTF8_BOM));
     }
@@ -75,15 +77,12 @@ static ssize_t replay(void *user, char *buffer, size_t size)
     return (ssize_t)size;
 }
 
-static bool read_saved(const struct input *input, const json_t *document, const struct image *image,
-                       struct profile *profile, struct error *error)
+static bool check_saved(const struct input *input, const struct image *image,
+                        const struct profile *profile, struct error *error)
 {
     if (input->request->place || input->request->list) {
         return error_set(error, "%s is a saved profile: --dump and --list-dumps are for a log",
                          input->name);
-    }
-    if (!profile_from_json(document, input->name, profile, error)) {
-        return false;
     }
     if (image && profile->build &&
         (!image->build_id || strcmp(profile->build, image->build_id) != 0)) {
@@ -115,7 +114,8 @@ static void explain_failure(const struct input *input, const json_error_t *synta
         error_set(error, "%s is firmware, not a log: profile it with 'cycspan run'", input->name);
     } else if (starts_with(input, "\xff\xfe{")) {
         error_set(error, "%s is in UTF-16: save it as UTF-8, as -o does", input->name);
-    } else if (has_taken(input, "\"schema\"") && has_taken(input, "\"clock_hz\"")) {
+    } else if (input->is_too_long_to_replay ||
+               (has_taken(input, "\"schema\"") && has_taken(input, "\"clock_hz\""))) {
         error_set(error, "%s is a damaged profile: line %d: %s; save it again with -o", input->name,
                   syntax->line, syntax->text);
     } else if (strstr(error->text, "holds no dump") &&
@@ -153,15 +153,16 @@ static bool read_either(struct input *input, const struct image *image, struct p
     if (!input->recorder) {
         xmalloc_failed(BUFSIZ);
     }
-    json_error_t syntax;
-    json_t *document = json_load_callback(feed_parser, input, JSON_REJECT_DUPLICATES, &syntax);
+    struct json_source source = {.feed = feed_parser, .user = input};
+    enum profile_reading reading = profile_read_json(&source, input->name, profile, error);
     fclose(input->recorder);
-    bool is_read = document ? read_saved(input, document, image, profile, error)
-                            : read_log(input, image, profile, error);
-    if (!is_read && !document) {
-        explain_failure(input, &syntax, error);
+    bool is_read = reading == PROFILE_READ && check_saved(input, image, profile, error);
+    if (reading == PROFILE_NOT_JSON) {
+        is_read = !input->is_too_long_to_replay && read_log(input, image, profile, error);
     }
-    json_decref(document);
+    if (reading == PROFILE_NOT_JSON && !is_read) {
+        explain_failure(input, &source.syntax, error);
+    }
     free(input->taken);
     return is_read;
 }

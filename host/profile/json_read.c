@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Checks a parsed document against the schema as it fills a profile. Unknown keys are skipped. */
+/* Checks a document against the schema as it fills a profile. Unknown keys are skipped. */
 #include "profile/json.h"
 #include "profile/schema.h"
 #include "support/text.h"
@@ -81,24 +81,25 @@ static bool decode_flags(struct reader *reader, const char *const *names, const 
     return json_is_array(json) || fail(reader, "must be a list");
 }
 
-/* The array is in place before it is filled, so that profile_free finds it after a failure. */
-static void *make_array(void *value, size_t count, size_t item_size)
+/* The item is in place before it is filled, so that profile_free finds it after a failure. */
+static void *push_item(void *value, size_t item_size, size_t *index)
 {
-    struct any_array array = {count ? xcalloc(count, item_size) : NULL, count, count};
+    struct any_array array;
+    memcpy(&array, value, sizeof array);
+    array.items = array_make_room(array.items, array.count, &array.capacity, item_size);
+    *index = array.count++;
     memcpy(value, &array, sizeof array);
-    return array.items;
+    return array.items + *index * item_size;
 }
 
 static bool decode_tallies(struct reader *reader, json_t *json, void *value)
 {
-    struct profile_tally *tally = make_array(value, json_object_size(json), sizeof *tally);
-    for (void *entry = json_object_iter(json); entry && tally;
-         entry = json_object_iter_next(json, entry)) {
+    for (void *entry = json_object_iter(json); entry; entry = json_object_iter_next(json, entry)) {
+        struct profile_tally *tally = push_item(value, sizeof *tally, &(size_t){0});
         tally->name = text_from_utf8(json_object_iter_key(entry));
         if (!decode_count(reader, json_object_iter_value(entry), &tally->count)) {
             return fail_in_key(reader, tally->name);
         }
-        tally++;
     }
     return json_is_object(json) || fail(reader, "must be an object");
 }
@@ -131,28 +132,38 @@ static bool decode_record(struct reader *reader, const struct field *record, con
     return true;
 }
 
-static bool decode_items(struct reader *reader, const struct field *field, const json_t *json,
-                         char *items)
+static bool decode_item(struct reader *reader, const struct field *field, json_t *json, void *list)
+{
+    size_t index = 0;
+    void *item = push_item(list, field->item_size, &index);
+    return decode(reader, field->item, json, item) || fail_in_item(reader, index);
+}
+
+static bool decode_list(struct reader *reader, const struct field *field, const json_t *json,
+                        void *list)
 {
     for (size_t i = 0; i < json_array_size(json); i++) {
-        bool is_unavailable =
-            field->type == FIELD_EVENTS && !reader->profile->events.items[i].available;
-        if (!is_unavailable &&
-            !decode(reader, field->item, json_array_get(json, i), items + i * field->item_size)) {
-            return fail_in_item(reader, i);
+        if (!decode_item(reader, field, json_array_get(json, i), list)) {
+            return false;
         }
     }
     return json_is_array(json) || fail(reader, "must be a list");
 }
 
 static bool decode_events(struct reader *reader, const struct field *field, const json_t *json,
-                          void **items)
+                          char **items)
 {
     if (json_array_size(json) != reader->profile->events.count) {
         return fail(reader, "must have one entry for each of the profile's events");
     }
     *items = xcalloc(json_array_size(json), field->item_size);
-    return decode_items(reader, field, json, *items);
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        if (reader->profile->events.items[i].available &&
+            !decode(reader, field->item, json_array_get(json, i), *items + i * field->item_size)) {
+            return fail_in_item(reader, i);
+        }
+    }
+    return json_is_array(json) || fail(reader, "must be a list");
 }
 
 static bool decode(struct reader *reader, const struct field *field, json_t *json, void *value)
@@ -178,8 +189,7 @@ static bool decode(struct reader *reader, const struct field *field, json_t *jso
     case FIELD_RECORD:
         return decode_record(reader, field, json, value);
     case FIELD_LIST:
-        return decode_items(reader, field, json,
-                            make_array(value, json_array_size(json), field->item_size));
+        return decode_list(reader, field, json, value);
     case FIELD_TALLIES:
         return decode_tallies(reader, json, value);
     case FIELD_EVENTS:
@@ -220,8 +230,26 @@ static bool check_links(struct reader *reader)
     return true;
 }
 
-bool profile_from_json(const json_t *document, const char *name, struct profile *profile,
-                       struct error *error)
+/* A row's counts of events cannot be read before the list of events, which may come later. */
+static bool take_row(void *user, const char *key, json_t *row)
+{
+    struct reader *reader = user;
+    const struct field *field = field_named(&profile_schema, key);
+    if (!field || reader->problem) {
+        return true;
+    }
+    if (field->type != FIELD_LIST ||
+        (reader->profile->events.count == 0 && json_object_get(row, "events"))) {
+        return false;
+    }
+    if (!decode_item(reader, field, row, (char *)reader->profile + field->offset)) {
+        fail_in_key(reader, key);
+    }
+    return true;
+}
+
+static bool read_rest(struct reader *reader, const json_t *document, const char *name,
+                      struct error *error)
 {
     json_int_t version = json_integer_value(json_object_get(document, "schema"));
     if (version < 1) {
@@ -232,13 +260,26 @@ bool profile_from_json(const json_t *document, const char *name, struct profile 
             error, "%s has schema %lld, and this cycspan reads schema %d: use a newer cycspan",
             name, version, SCHEMA_VERSION);
     }
+    return (!reader->problem &&
+            decode_record(reader, &profile_schema, document, (char *)reader->profile) &&
+            check_links(reader)) ||
+           error_set(error, "%s is not a valid profile: %s %s", name, reader->place,
+                     reader->problem);
+}
+
+enum profile_reading profile_read_json(struct json_source *source, const char *name,
+                                       struct profile *profile, struct error *error)
+{
     struct reader reader = {.profile = profile};
-    if (decode_record(&reader, &profile_schema, document, (char *)profile) &&
-        check_links(&reader)) {
-        return true;
+    json_t *document = json_load_rows(source, take_row, &reader);
+    enum profile_reading reading = PROFILE_NOT_JSON;
+    if (document) {
+        reading = read_rest(&reader, document, name, error) ? PROFILE_READ : PROFILE_REFUSED;
     }
-    error_set(error, "%s is not a valid profile: %s %s", name, reader.place, reader.problem);
+    json_decref(document);
     free(reader.place);
-    profile_free(profile);
-    return false;
+    if (reading != PROFILE_READ) {
+        profile_free(profile);
+    }
+    return reading;
 }

@@ -56,4 +56,15 @@ struct any_array {
 
 extern const struct field profile_schema;
 
+/* One of the record's fields, or NULL. */
+const struct field *field_named(const struct field *record, const char *key);
+
+/* Whether the record's JSON has the field's key. */
+bool field_is_saved(const struct profile *profile, const struct field *field, const void *record);
+
+/* Here `value` is the field's own place in its record. */
+bool field_is_null(const struct field *field, const void *value);
+struct any_array field_items(const struct profile *profile, const struct field *field,
+                             const void *value);
+
 #endif
