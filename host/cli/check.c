@@ -14,7 +14,7 @@ static enum cli_status check(int argc, char **argv)
         cli_fail("%s", error.text);
     }
 
-    const struct page page = {stdout, cli_width(stdout)};
+    const struct page page = {.stream = stdout, .width = cli_width(stdout)};
     enum cli_status status = CLI_FINE;
     page_paragraph(&page, "", "%s: %zu functions with hooks, %zu with -pg.%s", path,
                    findings.hooked_functions, findings.counted_functions,

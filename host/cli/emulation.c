@@ -195,7 +195,8 @@ void emulation_run(struct emulation *emulation, struct profile *profile)
 void emulation_explain_end(const struct profile *profile)
 {
     if (profile->end != PROFILE_END_WHOLE) {
-        table_write_end(profile, &(struct page){stderr, cli_width(stderr)}, "cycspan: ");
+        table_write_end(profile, &(struct page){.stream = stderr, .width = cli_width(stderr)},
+                        "cycspan: ");
     }
 }
 

@@ -62,7 +62,7 @@ static void bind_groups(struct parser *parser, const struct cli_group *groups)
 static _Noreturn void show_help(const struct parser *parser)
 {
     const struct cli_command *command = parser->command;
-    const struct page page = {stdout, HELP_WIDTH};
+    const struct page page = {.stream = stdout, .width = HELP_WIDTH};
     printf("Usage: cycspan %s [OPTION]... %s\n", command->name, command->operands);
     page_paragraph(&page, "", "%s.", command->summary);
     puts("\nOptions:");

@@ -51,7 +51,7 @@ static void write_hook_cost(const struct page *page, const char *path,
 
 static void write_verdict(const struct verdict *verdict, FILE *stream)
 {
-    const struct page page = {stream, cli_width(stream)};
+    const struct page page = {.stream = stream, .width = cli_width(stream)};
     const struct profile *profile = &verdict->profile;
     if (verdict->differences.count) {
         page_paragraph(&page, "FAILED: ",

@@ -1,15 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 #include "export/escape.h"
 
+#include "support/put.h"
 #include "support/text.h"
 
-#include <stdbool.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include <libiberty/libiberty.h>
+
+#define DIGITS "0123456789"
+
 enum {
-    MOST_TICKS = 16 /* parsers give up on a long fence */
+    MOST_TICKS = 16,   /* parsers give up on a long fence */
+    SHORTEST_HASH = 7, /* of a commit */
 };
 
 static void write_fence(size_t length, FILE *stream)
@@ -57,6 +63,75 @@ void escape_markdown(const char *text, FILE *stream)
 void escape_markdown_cell(const char *text, FILE *stream)
 {
     write_span(text, true, stream);
+}
+
+/* Not markup, nor a thing that a forge links, such as GH-1 or a commit's hash. */
+static bool is_plain_word(const char *word, size_t size, bool begins_block)
+{
+    bool is_figure = strspn(word, DIGITS ",.%<>=+-") >= size;
+    if (begins_block && !isalpha((unsigned char)*word)) {
+        return false;
+    }
+    for (size_t i = 0, hex = 0; i < size; i++) {
+        hex = isxdigit((unsigned char)word[i]) ? hex + 1 : 0;
+        bool is_joint = strchr("'/-", word[i]) && !isdigit((unsigned char)word[i + 1]);
+        if (hex >= SHORTEST_HASH || !(is_figure || is_joint || isalnum((unsigned char)word[i]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void escape_markdown_prose(const char *text, bool is_in_table, FILE *stream)
+{
+    const char *first = text + strspn(text, " ");
+    for (const char *at = first; *at;) {
+        size_t opening = at == first ? 0 : strspn(at, " ");
+        opening += at != first && at[opening] == '(';
+        const char *word = at + opening;
+        size_t whole = strcspn(word, " ");
+        size_t size = whole;
+        while (size > 1 && strchr(".,:;)", word[size - 1])) {
+            size--;
+        }
+        fwrite(at, 1, opening, stream);
+        char *core = xstrndup(word, size);
+        if (is_plain_word(core, size, at == first && !is_in_table)) {
+            fputs(core, stream);
+        } else {
+            write_span(core, is_in_table, stream);
+        }
+        free(core);
+        fwrite(word + size, 1, whole - size, stream);
+        at = word + whole;
+    }
+}
+
+char *escape_for_line(const char *text, const char *special)
+{
+    char *plain = text_printable(text);
+    const char *last_space = strrchr(plain, ' ');
+    bool ends_in_number = last_space && !last_space[1 + strspn(last_space + 1, DIGITS ".")];
+    char *escaped = xmalloc(strlen("\\xNN") * strlen(plain) + 1);
+    char *out = escaped;
+    for (const char *at = plain; *at; at++) {
+        if (strchr(special, *at) || (at == plain && strchr(" #", *at)) ||
+            (at == last_space && ends_in_number)) {
+            out += snprintf(out, sizeof "\\xNN", "\\x%02x", (unsigned char)*at);
+        } else {
+            *out++ = *at;
+        }
+    }
+    *out = '\0';
+    free(plain);
+    return escaped;
+}
+
+void escape_json(const char *text, FILE *stream)
+{
+    char *plain = text_printable(text);
+    put_json(plain, stream);
+    free(plain);
 }
 
 static bool begins_formula(const char *text)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "export/layout.h"
 
+#include "export/markdown.h"
 #include "support/text.h"
 
 #include <stdarg.h>
@@ -34,6 +35,11 @@ void page_paragraph(const struct page *page, const char *lead, const char *forma
     va_start(arguments, format);
     char *raw = text_vformat(format, arguments);
     va_end(arguments);
+    if (page->is_markdown) {
+        markdown_paragraph(lead, raw, page->stream);
+        free(raw);
+        return;
+    }
     char *text = text_printable(raw);
     size_t indent = strlen(lead);
     const char *rest = text;
@@ -126,7 +132,10 @@ void grid_flush(struct grid *grid, const struct page *page)
     const struct grid_column *names = &ARRAY_LAST(grid->columns);
     while (is_too_wide(grid, page) && drop_a_column(grid)) {
     }
-    for (size_t row = 0; row < names->cells.count; row++) {
+    if (page->is_markdown) {
+        markdown_grid(grid, page->stream);
+    }
+    for (size_t row = 0; row < names->cells.count && !page->is_markdown; row++) {
         print_row(grid, row, room_for_names(grid, page), page->stream);
     }
     for (size_t i = 0; i < grid->columns.count; i++) {

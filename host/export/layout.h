@@ -11,6 +11,7 @@
 struct page {
     FILE *stream;
     size_t width; /* 0 if lines may be of any length */
+    bool is_markdown;
 };
 
 /* Starts with `lead`, and wraps at spaces to the lead's width. */

@@ -1,7 +1,7 @@
 host_sources += files('calls.c', 'figures.c', 'format.c', 'layout.c', 'loop.c', 'output.c',
   'ranking.c', 'table.c',
   'wording.c')
-host_sources += files('escape.c', 'graph.c', 'tree.c')
+host_sources += files('escape.c', 'graph.c', 'markdown.c', 'tree.c')
 host_sources += files('snapshots.c')
 host_sources += files('operators.c')
 host_sources += files('counters.c')

@@ -365,7 +365,8 @@ void table_write_end(const struct profile *profile, const struct page *page, con
 
 void table_write(const struct profile *profile, const struct export_options *options, FILE *stream)
 {
-    struct table table = {profile, {stream, options->width}, ranking_make(profile, options)};
+    struct table table = {
+        profile, {stream, options->width, options->is_markdown}, ranking_make(profile, options)};
     write_heading(&table);
     halt_write_table(profile, &table.page);
     table_write_loop(profile, &table.page);

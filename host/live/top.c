@@ -216,7 +216,8 @@ void top_write(const struct profile *before, const struct profile *now, uint64_t
     }
     bool is_restart = before && has_restarted(before, now);
     before = before && !is_restart ? before : &nothing;
-    struct view view = {{stream, options->width}, options, before == &nothing ? 0 : span_ms};
+    struct view view = {
+        {.stream = stream, .width = options->width}, options, before == &nothing ? 0 : span_ms};
     struct profile change = subtract(before, now);
     write_heading(&view, now, change.cycles, is_restart);
     write_functions(&view, &change, ranking_make(&change, options));
