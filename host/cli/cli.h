@@ -30,6 +30,7 @@ extern const struct cli_command report_command;
 extern const struct cli_command verify_command;
 extern const struct cli_command capture_command;
 extern const struct cli_command check_command;
+extern const struct cli_command diff_command;
 
 struct cli_option {
     const char *name;

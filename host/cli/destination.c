@@ -8,10 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    DEFAULT_TOP = 20
-};
-
 static bool parse_format(const char *text, void *target, struct error *error)
 {
     const struct export_format **format = target;
@@ -19,7 +15,7 @@ static bool parse_format(const char *text, void *target, struct error *error)
     return *format != NULL;
 }
 
-static bool parse_top(const char *text, void *target, struct error *error)
+bool destination_parse_top(const char *text, void *target, struct error *error)
 {
     uint64_t *top = target;
     if (strcasecmp(text, "all") == 0 || strcmp(text, "0") == 0) {
@@ -35,7 +31,7 @@ const struct cli_option destination_options[] = {
      offsetof(struct destination, format), 0},
     {"output", "FILE", "write the profile here, not to standard output", cli_parse_text,
      offsetof(struct destination, path), 'o'},
-    {"top", "N|all", "rows in the table (default: 20)", parse_top,
+    {"top", "N|all", "rows in the table (default: 20)", destination_parse_top,
      offsetof(struct destination, options.top), 0},
     {0},
 };
@@ -65,7 +61,7 @@ void destination_prepare(struct destination *destination)
                  destination->format->name);
     }
     if (destination->options.top == 0) {
-        destination->options.top = DEFAULT_TOP;
+        destination->options.top = DESTINATION_DEFAULT_TOP;
     }
 }
 

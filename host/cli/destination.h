@@ -7,6 +7,10 @@
 #include "export/format.h"
 #include "symbols/image.h"
 
+enum {
+    DESTINATION_DEFAULT_TOP = 20
+};
+
 /* Starts zeroed. */
 struct destination {
     const char *path;
@@ -15,6 +19,9 @@ struct destination {
 };
 
 extern const struct cli_option destination_options[];
+
+/* For a cli_option whose target is export_options.top. */
+bool destination_parse_top(const char *text, void *target, struct error *error);
 
 /* Exits if writing to `path` would destroy `input`. Either may be NULL. */
 void destination_protect(const char *path, const char *input);

@@ -10,7 +10,8 @@
 #include <libiberty/libiberty.h>
 
 static const struct cli_command *const commands[] = {
-    &run_command, &report_command, &capture_command, &verify_command, &check_command, NULL,
+    &run_command, &report_command, &capture_command, &diff_command, &verify_command, &check_command,
+    NULL,
 };
 
 static void print_help(FILE *stream)

@@ -42,6 +42,17 @@ bool number_read_rate(const char *text, uint64_t *hz, struct error *error)
                      text);
 }
 
+/* A bare 0.03 could mean 3% or 0.03%, so only 0 may lack the sign. */
+bool number_read_percent(const char *text, double *fraction, struct error *error)
+{
+    char *end = NULL;
+    *fraction = strtod(text, &end) / 100;
+    const char *sign = end + strspn(end, " ");
+    return (end > text && end == text + strspn(text, "0123456789.") &&
+            (strcmp(sign, "%") == 0 || (*fraction == 0 && !*sign))) ||
+           error_set(error, "'%s' is not a percentage with its sign, such as 3%% or 0.5%%", text);
+}
+
 bool number_take_word(const char **text, uint32_t *number)
 {
     const char *start = *text + strspn(*text, " \t");

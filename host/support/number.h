@@ -13,6 +13,9 @@ bool number_read(const char *text, const char *unit, uint64_t *number);
 /* A clock's rate, such as 168M or 32.768 kHz. */
 bool number_read_rate(const char *text, uint64_t *hz, struct error *error);
 
+/* Such as 3% or 0.5 %, as a fraction. */
+bool number_read_percent(const char *text, double *fraction, struct error *error);
+
 /* A decimal or 0x number of 32 bits after any blanks. Moves the text past it. */
 bool number_take_word(const char **text, uint32_t *number);
 

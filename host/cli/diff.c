@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: MIT */
+/* cycspan diff */
+#include "cli/destination.h"
+#include "cli/input.h"
+#include "export/diff_format.h"
+#include "export/diff_wording.h"
+#include "export/output.h"
+#include "profile/names.h"
+#include "support/number.h"
+#include "support/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct settings {
+    struct diff_options options;
+    const struct diff_format *format;
+    ARRAY(const char *) outputs;
+    struct export_options layout;
+};
+
+static bool parse_limit(const char *text, void *target, struct error *error)
+{
+    struct diff_options *options = target;
+    options->has_limit = true;
+    return number_read_percent(text, &options->limit, error);
+}
+
+static bool parse_cause(const char *text, void *target, struct error *error)
+{
+    const char *const *cause = suggestion_choose(text, diff_doubt_causes, sizeof *cause, error);
+    *(unsigned *)target |= cause ? 1U << (cause - diff_doubt_causes) : 0;
+    return cause != NULL;
+}
+
+static bool parse_format(const char *text, void *target, struct error *error)
+{
+    const struct diff_format **format = target;
+    *format = suggestion_choose(text, diff_formats, sizeof **format, error);
+    return *format != NULL;
+}
+
+static bool parse_output(const char *text, void *target, struct error *error)
+{
+    struct settings *settings = target;
+    return cli_parse_text(text, ARRAY_PUSH(settings->outputs), error);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct cli_option options[] = {
+    {"fail-over", "PERCENT",
+     "fail if the total, or a function with at least 0.5% of it, grows by more than this",
+     parse_limit, AT(options), 0},
+    {"accept", "DOUBT",
+     "pass in spite of this doubt: core, source, model, clock, end, losses or names; may repeat",
+     parse_cause, AT(options.accepted), 0},
+    {"format", "NAME", "the format (default: by the file's extension, or table)", parse_format,
+     AT(format), 0},
+    {"output", "FILE", "write here, not to standard output, which is '-'; may repeat", parse_output,
+     0, 'o'},
+    {"top", "N|all", "rows to list, beside any that fail (default: 20)", destination_parse_top,
+     AT(layout.top), 0},
+    {0},
+};
+
+static const struct diff_format *format_for(const struct settings *settings, const char *path)
+{
+    const struct diff_format *format =
+        settings->format ? settings->format : diff_format_of_path(path);
+    if (!format) {
+        cli_fail("the extension of %s names no format: add --format, or end it in .md, .xml, .json "
+                 "or .txt",
+                 path);
+    }
+    return format;
+}
+
+static void prepare_outputs(struct settings *settings, char *const *inputs)
+{
+    if (settings->outputs.count == 0) {
+        *ARRAY_PUSH(settings->outputs) = "-";
+    }
+    for (size_t i = 0; i < settings->outputs.count; i++) {
+        const char *path = settings->outputs.items[i];
+        struct error error;
+        for (char *const *input = inputs; *input; input++) {
+            destination_protect(path, *input);
+        }
+        if (!output_check(path, &error)) {
+            cli_fail("%s", error.text);
+        }
+        format_for(settings, path);
+    }
+}
+
+static void read_profile(const char *path, struct profile *profile)
+{
+    struct error error;
+    if (!input_read(path, NULL, NULL, &(struct capture_request){0}, profile, &error)) {
+        cli_fail("%s", error.text);
+    }
+    profile_name_functions(profile, NULL);
+}
+
+/* What decides the status is never only in a file. */
+static void say_outcome(const struct diff *diff)
+{
+    for (size_t i = 0; i < diff->doubts.count; i++) {
+        cli_say("%s", diff->doubts.items[i].text);
+    }
+    char *conclusion = diff_conclusion(diff);
+    if (diff_count_failures(diff)) {
+        cli_say("%s", conclusion);
+    }
+    free(conclusion);
+}
+
+static void write_outputs(struct settings *settings, const struct diff *diff)
+{
+    bool has_told = false;
+    for (size_t i = 0; i < settings->outputs.count; i++) {
+        const char *path = settings->outputs.items[i];
+        const struct diff_format *format = format_for(settings, path);
+        struct output output;
+        struct error error;
+        if (!output_open(&output, path, &error)) {
+            cli_fail("%s", error.text);
+        }
+        settings->layout.width = cli_width(output.stream);
+        format->write(diff, &settings->layout, output.stream);
+        if (!output_commit(&output, &error)) {
+            cli_fail("%s", error.text);
+        }
+        has_told = has_told || (format == diff_formats && strcmp(path, "-") == 0);
+    }
+    if (!has_told) {
+        say_outcome(diff);
+    }
+}
+
+static enum cli_status compare(int argc, char **argv)
+{
+    struct settings settings = {.layout.top = DESTINATION_DEFAULT_TOP};
+    const struct cli_group groups[] = {{options, &settings}, {0}};
+    char **paths = cli_parse(&diff_command, groups, argc, argv);
+    prepare_outputs(&settings, paths);
+
+    struct profile older = {0};
+    struct profile newer = {0};
+    read_profile(paths[0], &older);
+    read_profile(paths[1], &newer);
+    struct diff diff = diff_make(&older, &newer, &settings.options);
+    write_outputs(&settings, &diff);
+
+    enum cli_status status = diff_count_failures(&diff) ? CLI_CHECK_FAILED : CLI_FINE;
+    diff_free(&diff);
+    profile_free(&older);
+    profile_free(&newer);
+    free(settings.outputs.items);
+    return status;
+}
+
+const struct cli_command diff_command = {
+    .name = "diff",
+    .operands = "OLD NEW",
+    .summary = "Compare two saved profiles, and fail if cycles grew or a budget is broken",
+    .examples = "  cycspan diff old.json new.json\n"
+                "  cycspan diff old.json new.json --fail-over 3%\n",
+    .main = compare,
+};

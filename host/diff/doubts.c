@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: MIT */
+/* What makes two profiles unfit to compare, or one unfit to prove a limit. */
+#include "diff/steps.h"
+#include "support/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum cause {
+    CORE,
+    SOURCE,
+    MODEL,
+    CLOCK,
+    END,
+    LOSSES,
+    NAMES,
+    NO_CYCLES, /* and those after it cannot be accepted */
+};
+
+const char *const diff_doubt_causes[] = {"core", "source", "model", "clock",
+                                         "end",  "losses", "names", NULL};
+
+static const char *const age_names[] = {"old", "new"};
+
+/* Takes the text. */
+static void add_doubt(struct diff *diff, enum cause cause, char *text)
+{
+    struct diff_doubt *doubt = ARRAY_PUSH(diff->doubts);
+    doubt->cause = cause == NO_CYCLES ? "cycles" : diff_doubt_causes[cause];
+    doubt->text = text;
+    doubt->is_accepted = diff->options.accepted >> cause & 1;
+}
+
+static bool doubt_unless_equal(struct diff *diff, enum cause cause, const char *what,
+                               const char *older, const char *newer)
+{
+    older = older ? older : "unknown";
+    newer = newer ? newer : "unknown";
+    bool differs = strcmp(older, newer) != 0;
+    if (differs) {
+        add_doubt(diff, cause,
+                  text_format("The %s differ: '%s' in the old profile, '%s' in the new. Make both "
+                              "in the same way.",
+                              what, older, newer));
+    }
+    return differs;
+}
+
+static void compare_origins(struct diff *diff)
+{
+    const struct profile *older = diff->profiles[DIFF_OLD];
+    const struct profile *newer = diff->profiles[DIFF_NEW];
+    bool differs = doubt_unless_equal(diff, CORE, "cores", older->cpu, newer->cpu);
+    differs |= doubt_unless_equal(diff, SOURCE, "sources", profile_source_names[older->source],
+                                  profile_source_names[newer->source]);
+    if (!differs) {
+        doubt_unless_equal(diff, MODEL, "counters, timing models or chips", older->clock,
+                           newer->clock);
+    }
+    if (older->clock_hz != newer->clock_hz) {
+        add_doubt(diff, CLOCK,
+                  text_format("The clocks differ: %" PRIu64 " Hz in the old profile, %" PRIu64
+                              " Hz in the new. Make both in the same way.",
+                              older->clock_hz, newer->clock_hz));
+    }
+    if (older->source == PROFILE_MODELLED && newer->source == PROFILE_MODELLED &&
+        older->end == PROFILE_END_WHOLE && newer->end == PROFILE_END_WHOLE) {
+        doubt_unless_equal(diff, END, "runs' ends", older->end_reason, newer->end_reason);
+    }
+}
+
+static void examine_end(struct diff *diff, enum diff_age age)
+{
+    static const char *const ends[] = {
+        [PROFILE_END_CUT_SHORT] = "was cut short",
+        [PROFILE_END_FAULT] = "faulted",
+        [PROFILE_END_HANG] = "hung",
+        [PROFILE_END_FAILED] = "failed",
+    };
+    const struct profile *profile = diff->profiles[age];
+    if (profile->end != PROFILE_END_WHOLE) {
+        add_doubt(diff, END,
+                  text_format("The %s run %s: %s.", age_names[age], ends[profile->end],
+                              profile->end_reason ? profile->end_reason : "no reason was saved"));
+    }
+    for (size_t i = 0; i < profile->losses.count; i++) {
+        const struct profile_tally *loss = &profile->losses.items[i];
+        /* These leave every function's own figures exact. */
+        if (strcmp(loss->name, "call_tree_full") != 0 && strcmp(loss->name, "timeline_full") != 0 &&
+            strcmp(loss->name, "ring_overrun") != 0) {
+            add_doubt(diff, LOSSES,
+                      text_format("The %s profile lost data: %s, %" PRIu64
+                                  " times. 'cycspan report' gives the cure.",
+                                  age_names[age], loss->name, loss->count));
+        }
+    }
+}
+
+static void examine_rows(struct diff *diff, enum diff_age age)
+{
+    const struct profile *profile = diff->profiles[age];
+    uint64_t sum = 0;
+    double unnamed = 0;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *row = &profile->functions.items[i];
+        sum += row->self_cycles;
+        unnamed += strncmp(row->name, "0x", 2) == 0 ? (double)row->self_cycles : 0;
+    }
+    if (profile->untimed || profile->cycles == 0) {
+        add_doubt(diff, NO_CYCLES,
+                  text_format("The %s profile has no cycles, so none can be compared. Use one "
+                              "that is timed.",
+                              age_names[age]));
+    } else if (sum != profile->cycles && profile->source == PROFILE_MODELLED) {
+        add_doubt(diff, NO_CYCLES,
+                  text_format("The %s profile's rows do not add up to its total. Save it again.",
+                              age_names[age]));
+    } else if (unnamed >= DIFF_LEAST_SHARE * (double)profile->cycles) {
+        add_doubt(diff, NAMES,
+                  text_format("The %s profile has addresses for names, and those move between "
+                              "builds. Make it from an ELF with symbols; for a log, use 'cycspan "
+                              "report --elf'.",
+                              age_names[age]));
+    }
+}
+
+void diff_find_doubts(struct diff *diff)
+{
+    if (diff->profiles[DIFF_OLD]) {
+        compare_origins(diff);
+        examine_end(diff, DIFF_OLD);
+        examine_rows(diff, DIFF_OLD);
+        examine_rows(diff, DIFF_NEW);
+    }
+    examine_end(diff, DIFF_NEW);
+}

@@ -1,0 +1,1 @@
+host_sources += files('diff.c', 'doubts.c', 'family.c', 'match.c', 'symbol.c')
