@@ -1,65 +1,51 @@
 core_include = include_directories('include')
-core_sources = files(
-  'src/cysp_calibration.c',
-  'src/cysp_calls.c',
-  'src/cysp_clock.c',
-  'src/cysp_contexts.c',
-  'src/cysp_counter_fast.c',
-  'src/cysp_counter_latency.c',
-  'src/cysp_counter_list.c',
-  'src/cysp_counter_print.c',
-  'src/cysp_counter_read.c',
-  'src/cysp_counter_time.c',
-  'src/cysp_counter_update.c',
-  'src/cysp_counter_watch.c',
-  'src/cysp_dump.c',
-  'src/cysp_dump_code.c',
-  'src/cysp_dump_step.c',
-  'src/cysp_dump_text.c',
-  'src/cysp_dwt.c',
-  'src/cysp_events.c',
-  'src/cysp_extras.c',
-  'src/cysp_frames.c',
-  'src/cysp_handlers.c',
-  'src/cysp_header.c',
-  'src/cysp_hooks.c',
-  'src/cysp_hw.c',
-  'src/cysp_hw_cache.c',
-  'src/cysp_hw_names.c',
-  'src/cysp_hw_npu.c',
-  'src/cysp_hw_pmu.c',
-  'src/cysp_mcount.c',
-  'src/cysp_print.c',
-  'src/cysp_operator_part.c',
-  'src/cysp_operator_print.c',
-  'src/cysp_operator_rows.c',
-  'src/cysp_missed.c',
-  'src/cysp_operator_sweep.c',
-  'src/cysp_operators.c',
-  'src/cysp_pmu.c',
-  'src/cysp_profiler.c',
-  'src/cysp_rates.c',
-  'src/cysp_records.c',
-  'src/cysp_rows.c',
-  'src/cysp_sampling.c',
-  'src/cysp_session.c',
-  'src/cysp_snapshot.c',
-  'src/cysp_snapshot_reading.c',
-  'src/cysp_stats.c',
-  'src/cysp_table.c',
-  'src/cysp_tasks.c',
-  'src/cysp_time.c',
-  'src/cysp_timers.c',
-  'src/cysp_trace.c',
-  'src/cysp_trace_hooks.c',
-  'src/cysp_trace_lines.c',
-)
-core_cortex_m_sources = core_sources + files('src/cysp_mcount_stub.S')
+
+# Prints the names in a folder.
+list_folder = [python, '-c', 'import os, sys; print(*sorted(os.listdir(sys.argv[1])))']
+core_folder = meson.current_source_dir()
+
+core_sources = []
+core_cortex_m_sources = []
+foreach name : run_command(list_folder, core_folder / 'src', check: true).stdout().split()
+  if not name.startswith('.') and name.split('.')[-1] in ['c', 'S', 'h']
+    # Meson configures again, and so finds a new source, when a file that it has read changes.
+    fs.read('src' / name)
+    core_sources += name.endswith('.c') ? files('src' / name) : []
+    core_cortex_m_sources += name.endswith('.h') ? [] : files('src' / name)
+  endif
+endforeach
 core_host_sources = core_sources + files('host/cysp_port_sim.c')
 
 # The core for host programs, with the default settings.
+core_host_lib = static_library('cycspan_core', core_host_sources,
+  include_directories: core_include, dependencies: hal_sim_dep,
+  build_by_default: is_standalone, install: is_standalone)
 core_host_dep = declare_dependency(
+  include_directories: core_include, dependencies: hal_sim_dep, link_whole: core_host_lib)
+meson.override_dependency('cycspan-host', core_host_dep)
+
+# For firmware. The sources join the target that depends on them, and so get its -mcpu and its
+# CYSP_CFG_* settings.
+core_dep = declare_dependency(
   include_directories: core_include,
-  dependencies: hal_sim_dep,
-  link_whole: static_library('cycspan_core', core_host_sources,
-    include_directories: core_include, dependencies: hal_sim_dep))
+  sources: core_cortex_m_sources,
+  compile_args: fs.read('flags/core-sections').split())
+meson.override_dependency('cycspan-core', core_dep)
+
+instrument_flags = fs.read('flags/instrument-' + (cc.get_id() == 'gcc' ? 'gcc' : 'clang')).split()
+hook_link_flags = fs.read('instrumented.ldflags').split()
+meson.override_dependency('cycspan-instrument', declare_dependency(
+  dependencies: core_dep, compile_args: instrument_flags, link_args: hook_link_flags))
+
+foreach adapter : run_command(list_folder, core_folder / 'adapters', check: true).stdout().split()
+  folder = 'adapters' / adapter
+  if not fs.is_dir(folder)
+    continue
+  endif
+  sources = []
+  foreach name : run_command(list_folder, core_folder / folder, check: true).stdout().split()
+    sources += name.endswith('.c') or name.endswith('.cpp') ? files(folder / name) : []
+  endforeach
+  meson.override_dependency('cycspan-' + adapter, declare_dependency(
+    include_directories: folder, sources: sources, dependencies: core_dep))
+endforeach

@@ -17,5 +17,7 @@ hal_sim_sources = files(
   'src/systick.c',
   'src/timer.c',
 )
-hal_sim_lib = static_library('cycspan_sim', hal_sim_sources, include_directories: hal_sim_include)
+hal_sim_lib = static_library('cycspan_sim', hal_sim_sources, include_directories: hal_sim_include,
+  build_by_default: is_standalone, install: is_standalone)
 hal_sim_dep = declare_dependency(include_directories: hal_sim_include, link_with: hal_sim_lib)
+meson.override_dependency('cycspan-sim', hal_sim_dep)

@@ -13,7 +13,8 @@ demo_packages=("${build_packages[@]}"
     gcc-arm-none-eabi libnewlib-arm-none-eabi libstb-dev)
 test_packages=("${demo_packages[@]}"
     g++ clang lld libclang-rt-dev libcmocka-dev python3-pytest qemu-system-arm time
-    libstdc++-arm-none-eabi-newlib picolibc-arm-none-eabi libxxhash-dev)
+    libstdc++-arm-none-eabi-newlib picolibc-arm-none-eabi libxxhash-dev
+    cmake make git zsh fish bash-completion mandoc)
 lint_packages=("${test_packages[@]}"
     clang-format clang-tidy shellcheck flake8 mypy)
 

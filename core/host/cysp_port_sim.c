@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* The host port: the core's own drivers, on simulated registers. */
-#include <cycspan/host.h>
 #include <cycspan/port.h>
+
+/* An IDE compiles every file that it finds, for the chip too. */
+#if CYSP_PORT_IS_HOST
+#include <cycspan/host.h>
 
 static struct cysp_sim default_sim;
 static struct cysp_sim *chosen_sim;
@@ -57,3 +60,5 @@ CYSP_NO_INSTRUMENT void cysp_port_set_clock(uint32_t core_hz)
         cysp_sim_set_clock(&default_sim, core_hz);
     }
 }
+
+#endif

@@ -77,7 +77,7 @@ BOARD_UNPROFILED void board_start_systick(uint32_t period_cycles)
 __attribute__((weak)) void *__dso_handle;
 void _fini(void);
 
-__attribute__((weak)) BOARD_UNPROFILED void _fini(void)
+__attribute__((weak, used)) BOARD_UNPROFILED void _fini(void)
 {
 }
 // NOLINTEND(bugprone-reserved-identifier)

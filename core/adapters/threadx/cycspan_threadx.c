@@ -3,8 +3,12 @@
 // lint-flags: -Itests/firmware/kernels
 #include <cycspan.h>
 
-#if CYSP_CFG_ENABLE
+#if __has_include(<tx_api.h>)
 #include <tx_api.h>
+#endif
+
+/* An IDE compiles every file that it finds, whether or not the firmware uses this adapter. */
+#if CYSP_CFG_ENABLE && (defined(CYSP_THREADX_H) || __has_include(<cycspan_threadx.h>))
 
 #ifndef TX_ENABLE_EXECUTION_CHANGE_NOTIFY
 #error "Include cycspan_threadx.h in tx_user.h, and define TX_INCLUDE_USER_DEFINE_FILE"

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: MIT
+name: cycspan
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig
