@@ -19,3 +19,18 @@ pkgconfig.generate(core_host_lib, name: 'cycspan-host', subdirs: 'cycspan/core',
   # The C library has empty hooks of the same names, which an LTO build would otherwise take.
   libraries: hook_link_flags,
   variables: {'coredir': '${prefix}' / core_dir})
+
+# These come from the command itself, which a cross build cannot run.
+if not meson.is_cross_build()
+  custom_target('descriptions',
+    command: [python, files('describe.py'), cycspan, '@OUTDIR@'],
+    depend_files: ['cycspan.1.in', 'cycspan.in', '_cycspan.in', 'cycspan.fish.in'],
+    output: ['cycspan.1', 'cycspan', '_cycspan', 'cycspan.fish'],
+    install: true,
+    install_dir: [
+      get_option('mandir') / 'man1',
+      get_option('datadir') / 'bash-completion/completions',
+      get_option('datadir') / get_option('zsh_completion_dir'),
+      get_option('datadir') / 'fish/vendor_completions.d',
+    ])
+endif

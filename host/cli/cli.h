@@ -34,7 +34,9 @@ extern const struct cli_command diff_command;
 
 struct cli_option {
     const char *name;
-    const char *value; /* its name in the help, such as "FILE"; NULL if it takes none */
+    /* Its name in the help, or NULL if it takes none. The shells complete FILE, DIR, lower-case
+     * words such as "self|total", and the names that help.c lists: CORE, CHIP|FILE and FORMAT. */
+    const char *value;
     const char *help;
     /* Stores the value in `target`, or says what is wrong with it. */
     bool (*parse)(const char *text, void *target, struct error *error);

@@ -27,7 +27,7 @@ bool destination_parse_top(const char *text, void *target, struct error *error)
 }
 
 const struct cli_option destination_options[] = {
-    {"format", "NAME", "table or json (default: by the file's extension, or table)", parse_format,
+    {"format", "FORMAT", "what to write (default: by the file's name, or a table)", parse_format,
      offsetof(struct destination, format), 0},
     {"output", "FILE", "write the profile here, not to standard output", cli_parse_text,
      offsetof(struct destination, path), 'o'},

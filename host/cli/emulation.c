@@ -38,12 +38,9 @@ static bool parse_until(const char *text, void *target, struct error *error)
 #define AT(member) offsetof(struct emulation, member)
 
 const struct cli_option emulation_options[] = {
-    {"cpu", "CORE", "m0, m0plus, m3, m4, m7, m23, m33 or m55 (default: from the ELF)", parse_cpu,
-     AT(options.cpu), 0},
+    {"cpu", "CORE", "the core (default: from the ELF)", parse_cpu, AT(options.cpu), 0},
     {"clock", "HZ", "the core's clock rate, such as 168M", cli_parse_rate, AT(options.clock_hz), 0},
-    {"chip", "NAME|FILE",
-     "apollo4, mps2-an386, nrf52840, rp2040, stm32f103, stm32f407, or a chip file", cli_parse_text,
-     AT(chip_name), 0},
+    {"chip", "CHIP|FILE", "a chip file, or a built-in chip", cli_parse_text, AT(chip_name), 0},
     {"entry", "FUNCTION", "start here, not at reset, and end when it returns", cli_parse_text,
      AT(options.entry_function), 0},
     {"from", "FUNCTION", "measure from the first entry to this function", cli_parse_text,

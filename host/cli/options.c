@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Parses a command's arguments, and prints its help, from its tables of options. */
-#include "cli/cli.h"
-#include "export/layout.h"
+/* Parses a command's arguments from its tables of options. */
+#include "cli/help.h"
+#include "support/array.h"
 #include "support/suggest.h"
-#include "support/text.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -13,7 +12,6 @@
 
 enum {
     FIRST_LONG_CODE = 256, /* above every letter */
-    HELP_WIDTH = 80,
 };
 
 struct bound_option {
@@ -28,9 +26,6 @@ struct parser {
     ARRAY(struct option) long_options;
     ARRAY(char) letters;
 };
-
-static const struct cli_option help_option = {
-    .name = "help", .letter = 'h', .help = "show this help"};
 
 static void bind_option(struct parser *parser, const struct cli_option *option, void *target)
 {
@@ -57,26 +52,6 @@ static void bind_groups(struct parser *parser, const struct cli_group *groups)
     bind_option(parser, &help_option, NULL);
     *ARRAY_PUSH(parser->long_options) = (struct option){0};
     *ARRAY_PUSH(parser->letters) = '\0';
-}
-
-static _Noreturn void show_help(const struct parser *parser)
-{
-    const struct cli_command *command = parser->command;
-    const struct page page = {.stream = stdout, .width = HELP_WIDTH};
-    printf("Usage: cycspan %s [OPTION]... %s\n", command->name, command->operands);
-    page_paragraph(&page, "", "%s.", command->summary);
-    puts("\nOptions:");
-    for (size_t i = 0; i < parser->options.count; i++) {
-        const struct cli_option *option = parser->options.items[i].option;
-        char *form = concat(option->name, " ", option->value, NULL);
-        char *lead = option->letter ? text_format("  -%c, --%-22s ", option->letter, form)
-                                    : text_format("      --%-22s ", form);
-        page_paragraph(&page, lead, "%s", option->help);
-        free(lead);
-        free(form);
-    }
-    printf("\nExamples:\n%s", command->examples);
-    cli_exit(CLI_FINE);
 }
 
 static const struct bound_option *find_option(const struct parser *parser, int code)
@@ -133,6 +108,10 @@ static void check_operands(const struct cli_command *command, int count, char **
 char **cli_parse(const struct cli_command *command, const struct cli_group *groups, int argc,
                  char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], HELP_AS_JSON) == 0) {
+        help_describe_command(command, groups);
+        cli_exit(CLI_FINE);
+    }
     struct parser parser = {.command = command};
     bind_groups(&parser, groups);
     int code = 0;
@@ -144,7 +123,8 @@ char **cli_parse(const struct cli_command *command, const struct cli_group *grou
             refuse_option(&parser, argv[optind - 1]);
         }
         if (bound->option == &help_option) {
-            show_help(&parser);
+            help_print_command(command, groups);
+            cli_exit(CLI_FINE);
         }
         if (!bound->option->parse(optarg, bound->target, &error)) {
             cli_fail("--%s: %s", bound->option->name, error.text);
