@@ -6,10 +6,18 @@
 #include "capture/header.h"
 #include "timeline/rows.h"
 
-/* Counts a sample in its function's row, or with no symbol for it in a row of its own. */
-void samples_add(struct timeline_rows *rows, const struct image *image, uint64_t address);
+/* Set `rows.profile` and zero the rest. */
+struct samples {
+    struct timeline_rows rows;
+    struct sampled_address *addresses;
+};
 
-/* Shares `cycles` out among the rows by their samples, and gives each its margin of error. */
+/* Counts a sample in its function's row, or with no symbol for it in a row of its own. */
+void samples_add(struct samples *samples, const struct image *image, uint64_t address);
+void samples_free(struct samples *samples);
+
+/* Shares `cycles` out among the rows and addresses by their samples, and gives each row its margin
+ * of error. */
 void samples_finish(struct profile *profile, uint64_t cycles);
 
 /* Returns whether the dump had samples, and they became the rows. They do if it has no others. */

@@ -36,7 +36,7 @@ struct tallies {
 struct decoder {
     const struct image *image;
     const struct swo_options *options;
-    struct timeline_rows rows;
+    struct samples samples;
     struct capture *text;
     struct tallies tallies;
 };
@@ -62,10 +62,10 @@ static void take_text(const struct decoder *self, const struct swo_packet *packe
 
 static void forget_all(struct decoder *self)
 {
-    struct profile *profile = self->rows.profile;
-    timeline_rows_free(&self->rows);
+    struct profile *profile = self->samples.rows.profile;
+    samples_free(&self->samples);
     profile_free(profile);
-    self->rows = (struct timeline_rows){.profile = profile};
+    self->samples = (struct samples){.rows.profile = profile};
     self->tallies = (struct tallies){.running = UNKNOWN_CONTEXT, .timed = UNKNOWN_CONTEXT};
 }
 
@@ -82,11 +82,11 @@ static void take(struct decoder *self, const struct swo_packet *packet)
     tallies->packets[packet->kind]++;
     switch (packet->kind) {
     case SWO_PC:
-        samples_add(&self->rows, self->image, packet->value & ~1U);
+        samples_add(&self->samples, self->image, packet->value & ~1U);
         break;
     case SWO_ASLEEP: {
-        uint32_t row = timeline_row_named(&self->rows, PROFILE_ROW_SLEEP);
-        self->rows.profile->functions.items[row].samples++;
+        uint32_t row = timeline_row_named(&self->samples.rows, PROFILE_ROW_SLEEP);
+        self->samples.rows.profile->functions.items[row].samples++;
         break;
     }
     case SWO_EXCEPTION:
@@ -202,7 +202,7 @@ static bool decode(struct decoder *self, FILE *stream, const char *name, struct 
         if (swo_cut(&cutter, (uint8_t)byte, &packet)) {
             take(self, &packet);
         }
-        if (self->rows.profile->functions.count > SWO_MAX_ROWS) {
+        if (self->samples.rows.profile->functions.count > SWO_MAX_ROWS) {
             return error_set(
                 error,
                 "%s has samples at over %d addresses: check that it is SWO at the right baud rate",
@@ -224,10 +224,10 @@ bool swo_read(FILE *stream, const char *name, const struct image *image,
               const struct swo_options *options, struct profile *profile, struct error *error)
 {
     struct decoder *self = xcalloc(1, sizeof *self);
-    *self = (struct decoder){image, options, {.profile = profile}, .text = capture_create()};
+    *self = (struct decoder){image, options, {.rows.profile = profile}, .text = capture_create()};
     forget_all(self);
     bool is_read = decode(self, stream, name, error);
-    timeline_rows_free(&self->rows);
+    samples_free(&self->samples);
     const uint64_t *packets = self->tallies.packets;
     if (is_read && capture_has_lines(self->text)) {
         profile_free(profile);

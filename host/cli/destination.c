@@ -65,11 +65,16 @@ void destination_prepare(struct destination *destination)
     }
 }
 
+bool destination_shows_source(const struct destination *destination)
+{
+    return destination->format->shows_source_lines;
+}
+
 void destination_write(struct destination *destination, struct profile *profile,
                        struct image *image)
 {
     profile_name_functions(profile, image);
-    if (image && destination->format->shows_source_lines) {
+    if (destination_shows_source(destination)) {
         profile_locate_functions(profile, image);
     }
     struct output output;

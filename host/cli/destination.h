@@ -29,6 +29,9 @@ void destination_protect(const char *path, const char *input);
 /* Settles the format, and exits if the profile could not be written. Call it before long work. */
 void destination_prepare(struct destination *destination);
 
+/* Whether what will be written needs DWARF, and costs by address. */
+bool destination_shows_source(const struct destination *destination);
+
 /* Names the rows from the image, which may be NULL, and writes the profile. Exits on failure. */
 void destination_write(struct destination *destination, struct profile *profile,
                        struct image *image);

@@ -47,6 +47,7 @@ static enum cli_status run(int argc, char **argv)
     const char *path = cli_parse(&run_command, groups, argc, argv)[0];
     destination_protect(destination.path, path);
     destination_prepare(&destination);
+    emulation.options.lists_addresses = destination_shows_source(&destination);
     emulation_open(&emulation, path);
     destination_protect(destination.path, emulation.console.path);
     emulation_protect_inputs(&emulation, destination.path);

@@ -143,8 +143,9 @@ static inline void account_use_stack(struct context *context, uint32_t lowest_ad
     }
 }
 
-/* Adds the functions, the tree, the contexts and the losses. */
-void account_fill_profile(const struct account *account, struct image *image, unsigned flags,
-                          struct profile *profile);
+/* Adds the functions, the tree, the contexts and the losses. Returns the profile's row for each of
+ * the accountant's, or PROFILE_NONE; the caller frees them. */
+uint32_t *account_fill_profile(const struct account *account, struct image *image, unsigned flags,
+                               struct profile *profile);
 
 #endif

@@ -191,6 +191,7 @@ static struct block *create(struct machine *machine, struct block_key key, uint8
     decode(machine, block, it_state);
     locate_reads(machine, block);
     block->costs = xcalloc(block->count, sizeof *block->costs);
+    block->tallies = xcalloc(block_tallies_size(block), sizeof *block->tallies);
     timing_cost_block(machine->core, key.state, block->insns, block->count, block->costs,
                       &block->timing);
     plan_checks(machine, block);
@@ -246,6 +247,7 @@ void block_free_all(struct machine *machine)
             flash_plan_free(&block->fetches);
             free(block->insns);
             free(block->costs);
+            free(block->tallies);
             free(block->steps);
             free(block->index_at);
             free(block->bytes);

@@ -35,6 +35,16 @@ struct block_edge {
     uint32_t cycles;
     uint32_t reach; /* cycles + to->reach */
     struct block *to;
+    uint64_t runs; /* of the whole block that left it this way, to whatever target */
+};
+
+/* What a block counts for each of its instructions. All but the stops are in cycles. */
+enum block_tally {
+    BLOCK_TALLY_STOPS, /* runs that were parked before it, less those that went on from there */
+    BLOCK_TALLY_EXTRA,
+    BLOCK_TALLY_EXTRA_MEMORY,
+    BLOCK_TALLY_WAIT,         /* as flash_run_block keeps it */
+    BLOCK_TALLY_MISPREDICTED, /* one count, for the last instruction */
 };
 
 struct block_key {
@@ -68,6 +78,7 @@ struct block {
     uint16_t *index_at; /* by halfword */
     struct timing_block timing;
     struct flash_plan fetches;
+    uint64_t *tallies;
 
     const uint8_t *live_bytes; /* only in RAM, where code can change: compare with `bytes` */
     uint8_t *bytes;
@@ -89,6 +100,24 @@ void block_add_check(struct machine *machine, struct block *block, uint32_t inde
 static inline const struct thumb_insn *block_last(const struct block *block)
 {
     return &block->insns[block->count - 1];
+}
+
+static inline bool block_takes_branch(const struct block *block, uint32_t next)
+{
+    unsigned flow = block_last(block)->flow;
+    bool is_conditional = flow == THUMB_FLOW_B_COND || flow == THUMB_FLOW_CBZ ||
+                          block->steps[block->count - 1].it_state != 0;
+    return next != block->end || (flow != THUMB_FLOW_NONE && !is_conditional);
+}
+
+static inline size_t block_tallies_size(const struct block *block)
+{
+    return (size_t)BLOCK_TALLY_MISPREDICTED * block->count + 1;
+}
+
+static inline uint64_t *block_tally(const struct block *block, enum block_tally kind)
+{
+    return block->tallies + (size_t)kind * block->count;
 }
 
 static inline bool block_contains(const struct block *block, uint32_t address)

@@ -100,6 +100,7 @@ static void park(struct machine *machine, uint32_t index)
         machine->fetched = 0;
     }
     machine->at.index = index;
+    block_tally(machine->at.block, BLOCK_TALLY_STOPS)[index]++;
     machine->cycles += machine->at.block->costs[index].start;
     machine->instructions += index;
 }
@@ -107,6 +108,7 @@ static void park(struct machine *machine, uint32_t index)
 static void unpark(struct machine *machine)
 {
     uint32_t index = machine->at.index;
+    block_tally(machine->at.block, BLOCK_TALLY_STOPS)[index]--;
     machine->cycles -= machine->at.block->costs[index].start;
     machine->instructions -= index;
     machine->counted = machine->fetched = index;

@@ -2,17 +2,9 @@
 /* Follows Unicorn from block to block, and charges each on leaving it. */
 #include "machine/state.h"
 
-static bool takes_branch(const struct block *block, uint32_t next)
-{
-    unsigned flow = block_last(block)->flow;
-    bool is_conditional = flow == THUMB_FLOW_B_COND || flow == THUMB_FLOW_CBZ ||
-                          block->steps[block->count - 1].it_state != 0;
-    return next != block->end || (flow != THUMB_FLOW_NONE && !is_conditional);
-}
-
 inline const struct timing_edge *follow_charge(struct machine *machine, uint32_t next, bool taken)
 {
-    const struct block *block = machine->at.block;
+    struct block *block = machine->at.block;
     const struct timing_edge *timing = taken ? &block->timing.taken : &block->timing.untaken;
     uint32_t penalty = 0;
     if (machine->flash) {
@@ -21,6 +13,7 @@ inline const struct timing_edge *follow_charge(struct machine *machine, uint32_t
     }
     if (machine->core->predicts_branches) {
         penalty = timing_predict(machine->core, &machine->predictor, block_last(block), next);
+        *block_tally(block, BLOCK_TALLY_MISPREDICTED) += penalty;
     }
     if (machine->counts_events) {
         system_tally(machine, block->count - 1);
@@ -28,6 +21,7 @@ inline const struct timing_edge *follow_charge(struct machine *machine, uint32_t
         machine->events.cpi += penalty;
         machine->counted = 0;
     }
+    block->edges[next != block->end].runs++;
     machine->cycles += timing->counts.cycles + penalty;
     machine->instructions += block->count;
     return timing;
@@ -76,7 +70,7 @@ static inline struct block *find_recent(struct machine *machine, uint32_t addres
 void follow_leave(struct machine *machine, uint32_t address)
 {
     struct block *from = machine->at.block;
-    bool taken = takes_branch(from, address);
+    bool taken = block_takes_branch(from, address);
     const struct timing_edge *timing = follow_charge(machine, address, taken);
     struct block_edge *edge = &from->edges[address != from->end];
     struct block *to = edge->to;
@@ -87,6 +81,7 @@ void follow_leave(struct machine *machine, uint32_t address)
             .cycles = timing->counts.cycles,
             .reach = timing->counts.cycles + to->reach,
             .to = to,
+            .runs = edge->runs,
         };
     }
     calls_follow(machine, from, to, taken);
@@ -152,7 +147,7 @@ __attribute__((noinline, flatten)) static void on_other_block(struct machine *ma
 }
 
 static inline void follow_plain(struct machine *machine, const struct block *from,
-                                const struct block_edge *edge, uint32_t address, uint32_t size,
+                                struct block_edge *edge, uint32_t address, uint32_t size,
                                 bool has_flash)
 {
     if (machine->fetched_end != from->end || machine->cycles + edge->reach >= machine->deadline) {
@@ -163,6 +158,7 @@ static inline void follow_plain(struct machine *machine, const struct block *fro
         fetch_until(machine, from->count);
         machine->fetched = 0;
     }
+    edge->runs++;
     machine->cycles += edge->cycles;
     machine->instructions += from->count;
     machine->at.block = edge->to;
@@ -177,7 +173,7 @@ static inline void follow_plain(struct machine *machine, const struct block *fro
 static inline __attribute__((always_inline)) void
 enter_block(struct machine *machine, uint32_t address, uint32_t size, bool has_flash)
 {
-    const struct block *from = machine->at.block;
+    struct block *from = machine->at.block;
     if (address == from->edges[1].plain_address) {
         follow_plain(machine, from, &from->edges[1], address, size, has_flash);
     } else if (address == from->edges[0].plain_address) {

@@ -139,6 +139,10 @@ static void begin_measuring(struct machine *machine)
     if (machine->flash) {
         idle->fetches = flash_counts(machine->flash);
     }
+    tally_copy_clear(&idle->tallies);
+    for (unsigned i = 0; i < idle->path_length; i++) {
+        tally_copy_add(&idle->tallies, idle->path[i]);
+    }
     idle->events = (struct timing_counts){0};
     if (machine->core->predicts_branches) {
         idle->predictor = machine->predictor;
@@ -211,6 +215,7 @@ static void repeat_books(struct machine *machine, uint64_t turns, uint64_t perio
     if (machine->flash) {
         flash_repeat(machine->flash, &idle->fetches, turns, period);
     }
+    tally_repeat(&idle->tallies, (int64_t)turns);
     context->clock += turns * period;
     account->booked_cycles = machine->cycles += turns * period;
     account->booked_instructions = machine->instructions +=
@@ -292,7 +297,7 @@ static void look_further(struct machine *machine)
 static void look_at_block(struct machine *machine)
 {
     struct idle *idle = &machine->idle;
-    const struct block *block = machine->at.block;
+    struct block *block = machine->at.block;
     /* Only a turn that follows one like it finds the caches as all later turns will. */
     if (idle->phase == IDLE_MEASURING &&
         (idle->steps >= idle->path_length || idle->path[idle->steps] != block ||

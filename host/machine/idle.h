@@ -6,6 +6,7 @@
 #define CYCSPAN_MACHINE_IDLE_H
 
 #include "machine/account.h"
+#include "machine/tally.h"
 #include "machine/turn.h"
 
 #define IDLE_CYCCNT  0xE0001004U
@@ -39,13 +40,14 @@ struct idle {
     uint32_t registers[IDLE_REGISTERS];
     unsigned steps, patience;
     bool may_count; /* until that has failed, the registers need not come round too */
-    const struct block *path[IDLE_MAX_BLOCKS];
+    struct block *path[IDLE_MAX_BLOCKS];
     unsigned path_length;
 
     uint64_t cycles, instructions, last_id; /* as the measured turn began */
     uint64_t steady_until;                  /* when a register that it reads may change */
     bool reads_registers, reads_peripheral;
     struct flash_counts fetches;
+    struct tally_copy tallies;
     uint32_t cyccnt, systick;
     uint32_t register_steps[THUMB_PC];
     struct turn_cell readings[TURN_MAX_READINGS]; /* of those two clocks */

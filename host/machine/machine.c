@@ -145,6 +145,8 @@ void machine_destroy(struct machine *machine)
     memory_destroy(&machine->memory);
     semihost_destroy(&machine->semihost);
     block_free_all(machine);
+    tally_copy_free(&machine->idle.tallies);
+    tally_copy_free(&machine->before_retry);
     account_destroy(&machine->account);
     for (size_t i = 0; i < machine->notes.count; i++) {
         free(machine->notes.items[i]);
@@ -177,8 +179,13 @@ void machine_run(struct machine *machine, struct profile *profile)
     profile->cycles = machine->cycles - machine->first_cycle;
     profile->has_instructions = true;
     profile->instructions = machine->instructions - machine->first_instruction;
-    account_fill_profile(&machine->account, machine->image,
-                         machine->is_estimate || machine->flash ? PROFILE_ESTIMATE : 0, profile);
+    uint32_t *places = account_fill_profile(
+        &machine->account, machine->image,
+        machine->is_estimate || machine->flash ? PROFILE_ESTIMATE : 0, profile);
+    if (machine->options.lists_addresses) {
+        tally_fill_profile(machine->blocks, places, &profile->code);
+    }
+    free(places);
     profile_add_loss(profile, "tasks_merged", machine->merged_tasks);
     for (size_t i = 0; i < machine->notes.count; i++) {
         profile_add_note(profile, "%s", machine->notes.items[i]);

@@ -43,6 +43,7 @@ struct machine_options {
     ARRAY(struct machine_load) loads;
     const uint8_t *uart_input; /* NULL if there is none */
     size_t uart_input_size;
+    bool lists_addresses; /* in the profile */
 
     void *user;
     void (*console)(void *user, const void *bytes, size_t size);

@@ -22,6 +22,7 @@ host_sources += files(
   'semihost.c',
   'stub.c',
   'system.c',
+  'tally.c',
   'tasks.c',
   'turn.c',
   'turn_arithmetic.c',

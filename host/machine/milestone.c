@@ -99,6 +99,7 @@ void milestone_enter(struct machine *machine, uint32_t row)
     }
     if (row == machine->from_row) {
         account_restart(&machine->account);
+        tally_restart(machine->blocks);
         machine->from_row = PROFILE_NONE;
         machine->first_cycle = machine->cycles;
         machine->first_instruction = machine->instructions;

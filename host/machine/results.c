@@ -54,10 +54,6 @@ static void add_row(const struct account *account, struct image *image, uint32_t
     char *name = image_display_name(symbol);
     struct profile_function *added = profile_add_function(profile, name, symbol->address);
     free(name);
-    const char *file;
-    if (image_definition_line(image, symbol->address, &file, &added->line)) {
-        added->file = xstrdup(file);
-    }
     const struct account_row *figures = &account->rows[row];
     added->call_site = figures->call_site;
     added->total_cycles = figures->total_cycles;
@@ -118,8 +114,8 @@ static uint32_t *number_nodes(const struct account *account)
     return numbers;
 }
 
-void account_fill_profile(const struct account *account, struct image *image, unsigned flags,
-                          struct profile *profile)
+uint32_t *account_fill_profile(const struct account *account, struct image *image, unsigned flags,
+                               struct profile *profile)
 {
     for (size_t i = 0; i < account->contexts.count; i++) {
         add_context(account, account->contexts.items[i], profile);
@@ -145,6 +141,6 @@ void account_fill_profile(const struct account *account, struct image *image, un
     for (size_t i = 0; i < account->contexts.count; i++) {
         add_open_calls(account, account->contexts.items[i], places, profile);
     }
-    free(places);
     profile_add_loss(profile, "call_tree_full", account->calls_outside_tree);
+    return places;
 }

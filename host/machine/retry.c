@@ -29,21 +29,30 @@ void retry_begin(struct machine *machine, const struct context *handler)
     bool is_broken = machine->uses_exclusives && is_inside_pair(machine->at);
     machine->retry = (struct retry){is_broken ? MAX_LOOP_BLOCKS : 0, cursor_address(machine->at),
                                     machine->cycles, machine->account.context, handler};
+    if (is_broken) {
+        tally_copy_clear(&machine->before_retry);
+        tally_copy_add(&machine->before_retry, machine->at.block);
+    }
 }
 
 void retry_step(struct machine *machine)
 {
     struct retry *retry = &machine->retry;
-    const struct block *block = machine->at.block;
+    struct block *block = machine->at.block;
     retry->blocks_left--;
     if (machine->account.context != retry->thread ||
         machine->account.booked_cycles != retry->resumed_at) {
         retry->blocks_left = 0; /* it has gone on to something else */
     } else if (block_contains(block, retry->address)) {
-        uint64_t back_at = machine->cycles + block->costs[block_index(block, retry->address)].start;
+        uint32_t index = block_index(block, retry->address);
+        uint64_t back_at = machine->cycles + block->costs[index].start;
         account_book_extra(&machine->account, retry->handler, ACCOUNT_EXCEPTION,
                            back_at - retry->resumed_at);
+        tally_repeat(&machine->before_retry, -1);
+        block_tally(block, BLOCK_TALLY_STOPS)[index]--;
         retry->blocks_left = 0;
+    } else {
+        tally_copy_add(&machine->before_retry, block);
     }
     run_set_deadline(machine);
 }

@@ -184,6 +184,7 @@ struct machine {
     bool has_monitored;
     ARRAY(struct stub) stubs; /* by address */
     struct retry retry;
+    struct tally_copy before_retry;
     struct watches watches;
     struct idle idle;
     struct semihost semihost;

@@ -45,7 +45,9 @@ void stub_run(struct machine *machine)
         registers[i] = cpu_register(machine->uc, i);
     }
     idle_give_up(machine);
-    machine->cycles += stub->call(machine, stub->index, registers);
+    uint32_t cycles = stub->call(machine, stub->index, registers);
+    machine->cycles += cycles;
+    *block_tally(machine->at.block, BLOCK_TALLY_EXTRA) += cycles;
     for (unsigned i = 0; i < COUNT_OF(registers); i++) {
         cpu_set(machine->uc, cpu_register_id(i), registers[i]);
     }

@@ -36,6 +36,8 @@ static void add_extra_cost(struct machine *machine, const struct block *block, u
     }
     struct timing_counts extra = timing_extra(machine->core, insn, &block->costs[index], rn, rm);
     machine->cycles += extra.cycles;
+    block_tally(block, BLOCK_TALLY_EXTRA)[index] += extra.cycles - extra.lsu;
+    block_tally(block, BLOCK_TALLY_EXTRA_MEMORY)[index] += extra.lsu;
     machine->position.extra_cycles = extra.cycles;
     if (machine->counts_events) {
         timing_counts_add(&machine->events, &extra);

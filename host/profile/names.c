@@ -50,15 +50,3 @@ void profile_name_functions(struct profile *profile, const struct image *image)
         profile->build = xstrdup(image->build_id);
     }
 }
-
-void profile_locate_functions(struct profile *profile, struct image *image)
-{
-    for (size_t i = 0; i < profile->functions.count; i++) {
-        struct profile_function *row = &profile->functions.items[i];
-        const char *file = NULL;
-        if (!row->file && profile_is_function(row) &&
-            image_definition_line(image, row->address, &file, &row->line)) {
-            row->file = xstrdup(file);
-        }
-    }
-}

@@ -13,7 +13,8 @@ char *profile_name_of(const struct image *image, uint64_t address);
  * With no image, or no symbol there, the address stands in. Reads no DWARF. */
 void profile_name_functions(struct profile *profile, const struct image *image);
 
-/* Gives each function's row its file and line, where DWARF has them. */
+/* Gives each function's row its file, line and library, and each address its location, where DWARF
+ * has them. With no image, only libraries can be inferred. The rows must have names. */
 void profile_locate_functions(struct profile *profile, struct image *image);
 
 #endif

@@ -272,8 +272,13 @@ void image_find_prefixed(const struct image *image, const char *prefix,
     }
 }
 
+char *image_demangle(const char *symbol)
+{
+    char *demangled = cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
+    return demangled ? demangled : xstrdup(symbol);
+}
+
 char *image_display_name(const struct image_function *function)
 {
-    char *demangled = cplus_demangle(function->name, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
-    return demangled ? demangled : xstrdup(function->name);
+    return image_demangle(function->name);
 }

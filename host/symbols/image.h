@@ -79,7 +79,23 @@ bool image_source_line(struct image *image, uint64_t address, const char **file,
 bool image_definition_line(struct image *image, uint64_t address, const char **file,
                            uint32_t *line);
 
+/* Its texts belong to the image. */
+struct image_frame {
+    const char *file;    /* NULL if unknown */
+    uint32_t line;       /* 0 if unknown */
+    const char *inlined; /* the symbol of the function that the line is in; NULL in the last */
+};
+
+struct image_frames {
+    ARRAY(struct image_frame) list;
+};
+
+/* Replaces `frames` with the address's line, and then the line of each inlined call that it is in.
+ * There are none if DWARF does not say. */
+void image_frames_at(struct image *image, uint64_t address, struct image_frames *frames);
+
 /* The name as people read it, demangled. The caller frees it. */
+char *image_demangle(const char *symbol);
 char *image_display_name(const struct image_function *function);
 
 #endif

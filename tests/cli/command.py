@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 import subprocess
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,15 @@ class Cycspan:
         return Profile(self(*arguments, "--format", "json", **options))
 
     def run(self, *arguments: object, **options: Any) -> Profile:
-        return self.json("run", *arguments, **options)
+        profile = self.json("run", *arguments, **options)
+        by_row: Counter[int] = Counter()
+        for address in profile.get("addresses", []):
+            assert address["cycles"] <= profile["total"]["cycles"], address
+            by_row[address["function"]] += address["cycles"]
+        for index, row in enumerate(profile["functions"]):
+            if row["name"] not in ("[sleep]", "[exception entry]"):
+                assert by_row[index] == row["self_cycles"], f"{row['name']}'s addresses do not sum"
+        return profile
 
     def report(self, *arguments: object, **options: Any) -> Profile:
         return self.json("report", *arguments, **options)

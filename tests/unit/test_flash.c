@@ -28,7 +28,15 @@ static uint32_t run(struct flash *flash, uint32_t address, const uint32_t *code)
     struct costed block = costed("m4", 0, address, code);
     struct flash_plan plan;
     flash_plan_block(flash, block.insns, block.costs, block.count, &plan);
-    uint32_t extra = flash_run_block(flash, &plan, 0, plan.instructions, 0);
+    uint64_t *tally = calloc(plan.instructions, sizeof *tally);
+    uint32_t extra = flash_run_block(flash, &plan, 0, plan.instructions, 0, tally);
+    uint64_t waited = 0;
+    uint64_t carry = 0;
+    for (uint32_t i = plan.instructions; i-- > 0;) {
+        waited += flash_waited(&plan, tally, i, &carry);
+    }
+    assert_int_equal(waited, extra);
+    free(tally);
     flash_plan_free(&plan);
     return extra;
 }

@@ -76,8 +76,9 @@ void fetch_written(struct machine *machine, uint32_t address, uint32_t mask, uin
 void fetch_until(struct machine *machine, uint32_t index)
 {
     if (index > machine->fetched) {
-        uint32_t stall = flash_run_block(machine->flash, &machine->at.block->fetches,
-                                         machine->fetched, index, machine->cycles);
+        const struct block *block = machine->at.block;
+        uint32_t stall = flash_run_block(machine->flash, &block->fetches, machine->fetched, index,
+                                         machine->cycles, block_tally(block, BLOCK_TALLY_WAIT));
         machine->fetched = index;
         machine->cycles += stall;
         machine->events.cpi += machine->counts_events ? stall : 0;

@@ -235,22 +235,42 @@ static uint32_t read_code(struct flash *flash, uint32_t line, uint64_t now)
     return wait;
 }
 
+/* Fetches from SRAM are spread evenly. */
+static uint32_t system_cycles_between(const struct flash_plan *plan, uint32_t first, uint32_t end)
+{
+    return plan->system_cycles * end / plan->instructions -
+           plan->system_cycles * first / plan->instructions;
+}
+
 uint32_t flash_run_block(struct flash *flash, const struct flash_plan *plan, uint32_t first,
-                         uint32_t end, uint64_t now)
+                         uint32_t end, uint64_t now, uint64_t *tally)
 {
     uint32_t extra = 0;
-    if (plan->system_cycles) { /* spread evenly */
-        return plan->system_cycles * end / plan->instructions -
-               plan->system_cycles * first / plan->instructions;
+    if (plan->system_cycles) {
+        tally[end - 1]++; /* each count is how many more runs it has had than the next */
+        if (first > 0) {
+            tally[first - 1]--;
+        }
+        return system_cycles_between(plan, first, end);
     }
     for (size_t i = 0; i < plan->reads.count && plan->reads.items[i].index < end; i++) {
         const struct flash_read *read = &plan->reads.items[i];
         if (read->index >= first) {
-            extra += read->is_data ? read_data(flash, read->line)
-                                   : read_code(flash, read->line, now + read->cycle + extra);
+            uint32_t wait = read->is_data ? read_data(flash, read->line)
+                                          : read_code(flash, read->line, now + read->cycle + extra);
+            tally[read->index] += wait;
+            extra += wait;
         }
     }
     return extra;
+}
+
+uint64_t flash_waited(const struct flash_plan *plan, const uint64_t *tally, uint32_t index,
+                      uint64_t *carry)
+{
+    *carry += tally[index];
+    return plan->system_cycles ? *carry * system_cycles_between(plan, index, index + 1)
+                               : tally[index];
 }
 
 struct flash_counts flash_counts(const struct flash *flash)

@@ -58,9 +58,15 @@ void flash_plan_block(const struct flash *flash, const struct thumb_insn *insns,
 void flash_plan_free(struct flash_plan *plan);
 
 /* The extra cycles of the block's instructions from `first` to just before `end`. `now` is the
- * cycle at which the block began, plus what its earlier instructions have added. */
+ * cycle at which the block began, plus what its earlier instructions have added. `tally` has
+ * a count for each instruction, for flash_waited. */
 uint32_t flash_run_block(struct flash *flash, const struct flash_plan *plan, uint32_t first,
-                         uint32_t end, uint64_t now);
+                         uint32_t end, uint64_t now, uint64_t *tally);
+
+/* An instruction's extra cycles over all runs. Ask from the last to the first, with `carry` at 0.
+ */
+uint64_t flash_waited(const struct flash_plan *plan, const uint64_t *tally, uint32_t index,
+                      uint64_t *carry);
 
 struct flash_counts flash_counts(const struct flash *flash);
 
