@@ -14,9 +14,10 @@ demo_packages=("${build_packages[@]}"
 test_packages=("${demo_packages[@]}"
     g++ clang lld libclang-rt-dev libcmocka-dev python3-pytest qemu-system-arm time
     libstdc++-arm-none-eabi-newlib picolibc-arm-none-eabi libxxhash-dev
+    chromium chromium-driver python3-selenium fonts-dejavu-core
     cmake make git zsh fish bash-completion mandoc)
 lint_packages=("${test_packages[@]}"
-    clang-format clang-tidy shellcheck flake8 mypy)
+    clang-format clang-tidy shellcheck flake8 mypy node-typescript eslint)
 
 install_missing() {
     if ! command -v dpkg-query >/dev/null; then

@@ -69,6 +69,13 @@ def is_shell(path: Path) -> bool:
         return path.suffix == ".sh" or bool(re.match(rb"#!.*\b(ba)?sh\b", file.readline()))
 
 
+def page_checks(files: list[Path]) -> Iterator[Command]:
+    """Debian's eslint finds its modules only by NODE_PATH, unless Node is Debian's too."""
+    for folder in {path.parent for path in files if path.suffix in {".js", ".ts"}}:
+        yield ["tsc", "--project", str(folder)]
+        yield ["env", "NODE_PATH=/usr/share/nodejs", "eslint", "--format=unix", str(folder)]
+
+
 def checks(files: list[Path]) -> Iterator[Command]:
     python = [path for path in files if path.suffix == ".py"]
     for command, chosen in [
@@ -80,6 +87,7 @@ def checks(files: list[Path]) -> Iterator[Command]:
     ]:
         if chosen:
             yield [*command, *map(str, chosen)]
+    yield from page_checks(files)
     builds = host_builds()
     for path in files:
         if path.suffix in SOURCE_SUFFIXES:

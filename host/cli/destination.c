@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/destination.h"
 
+#include "cli/quoting.h"
+#include "export/html/html.h"
 #include "export/output.h"
 #include "profile/names.h"
 #include "support/suggest.h"
@@ -33,6 +35,7 @@ const struct cli_option destination_options[] = {
      offsetof(struct destination, path), 'o'},
     {"top", "N|all", "rows in the table (default: 20)", destination_parse_top,
      offsetof(struct destination, options.top), 0},
+    QUOTING_OPTION(offsetof(struct destination, source_folder)),
     {0},
 };
 
@@ -56,6 +59,7 @@ void destination_prepare(struct destination *destination)
         cli_fail("the extension of %s names no format: add --format, or end it in .json or .txt",
                  destination->path);
     }
+    quoting_check(destination->source_folder, destination->format->write == html_write);
     if (destination->format->is_binary && output_is_terminal(destination->path)) {
         cli_fail("%s is a binary format, not for a terminal: add -o FILE, or a pipe",
                  destination->format->name);
@@ -85,7 +89,11 @@ void destination_write(struct destination *destination, struct profile *profile,
         cli_fail("%s", error.text);
     }
     destination->options.width = cli_width(output.stream);
-    destination->format->write(profile, &destination->options, output.stream);
+    struct quotes quotes = quoting_gather(profile, destination->source_folder);
+    struct export_options options = destination->options;
+    options.quotes = &quotes;
+    format->write(profile, &options, output.stream);
+    quotes_free(&quotes);
     if (!output_commit(&output, &error)) {
         cli_fail("%s", error.text);
     }

@@ -14,6 +14,7 @@ enum {
 /* Starts zeroed. */
 struct destination {
     const char *path;
+    const char *source_folder;
     const struct export_format *format;
     struct export_options options;
 };

@@ -2,8 +2,10 @@
 /* cycspan diff */
 #include "cli/destination.h"
 #include "cli/input.h"
+#include "cli/quoting.h"
 #include "export/diff_format.h"
 #include "export/diff_wording.h"
+#include "export/html/html.h"
 #include "export/output.h"
 #include "profile/names.h"
 #include "support/number.h"
@@ -17,6 +19,7 @@ struct settings {
     const struct diff_format *format;
     ARRAY(const char *) outputs;
     struct export_options layout;
+    const char *source_folder;
 };
 
 static bool parse_limit(const char *text, void *target, struct error *error)
@@ -61,6 +64,7 @@ static const struct cli_option options[] = {
      0, 'o'},
     {"top", "N|all", "rows to list, beside any that fail (default: 20)", destination_parse_top,
      AT(layout.top), 0},
+    QUOTING_OPTION(AT(source_folder)),
     {0},
 };
 
@@ -81,6 +85,7 @@ static void prepare_outputs(struct settings *settings, char *const *inputs)
     if (settings->outputs.count == 0) {
         *ARRAY_PUSH(settings->outputs) = "-";
     }
+    bool has_html = false;
     for (size_t i = 0; i < settings->outputs.count; i++) {
         const char *path = settings->outputs.items[i];
         struct error error;
@@ -90,8 +95,9 @@ static void prepare_outputs(struct settings *settings, char *const *inputs)
         if (!output_check(path, &error)) {
             cli_fail("%s", error.text);
         }
-        format_for(settings, path);
+        has_html |= format_for(settings, path)->write == html_write_diff;
     }
+    quoting_check(settings->source_folder, has_html);
 }
 
 static void read_profile(const char *path, struct profile *profile)
@@ -118,6 +124,9 @@ static void say_outcome(const struct diff *diff)
 
 static void write_outputs(struct settings *settings, const struct diff *diff)
 {
+    struct quotes quotes = quoting_gather(diff->profiles[DIFF_NEW], settings->source_folder);
+    struct export_options layout = settings->layout;
+    layout.quotes = &quotes;
     bool has_told = false;
     for (size_t i = 0; i < settings->outputs.count; i++) {
         const char *path = settings->outputs.items[i];
@@ -127,13 +136,14 @@ static void write_outputs(struct settings *settings, const struct diff *diff)
         if (!output_open(&output, path, &error)) {
             cli_fail("%s", error.text);
         }
-        settings->layout.width = cli_width(output.stream);
-        format->write(diff, &settings->layout, output.stream);
+        layout.width = cli_width(output.stream);
+        format->write(diff, &layout, output.stream);
         if (!output_commit(&output, &error)) {
             cli_fail("%s", error.text);
         }
         has_told = has_told || (format == diff_formats && strcmp(path, "-") == 0);
     }
+    quotes_free(&quotes);
     if (!has_told) {
         say_outcome(diff);
     }

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "export/diff_format.h"
 
+#include "export/html/html.h"
+
 #include <string.h>
 
 #include <libiberty/libiberty.h>
 
 const struct diff_format diff_formats[] = {
     {"table", {"txt", "log"}, diff_write_table},
+    {"html", {"html", "htm"}, html_write_diff},
     {0},
 };
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "export/format.h"
 
+#include "export/html/html.h"
 #include "export/markdown.h"
 #include "export/table.h"
 #include "profile/json.h"
@@ -20,6 +21,7 @@ static void write_json(const struct profile *profile, const struct export_option
 const struct export_format export_formats[] = {
     {.name = "table", .files = {"*.txt", "*.log"}, .write = table_write},
     {.name = "json", .files = {"*.json"}, .write = write_json, .shows_source_lines = true},
+    {.name = "html", .files = {"*.html", "*.htm"}, .write = html_write, .shows_source_lines = true},
     {.name = "markdown", .files = {"*.md", "*.markdown"}, .write = markdown_write},
     {0},
 };

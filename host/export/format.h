@@ -13,6 +13,7 @@ struct export_options {
     uint64_t top; /* rows in a list that people read; 0 for all */
     size_t width; /* of the terminal; 0 if lines may be of any length */
     bool is_markdown;
+    const struct quotes *quotes; /* source text for a web page, or NULL */
 };
 
 struct export_format {

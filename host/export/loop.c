@@ -148,7 +148,7 @@ char *loop_main_cause(const struct profile *profile)
                        extra.text, name);
 }
 
-static void write_summary(const struct profile *profile, const struct page *page)
+void loop_write_summary(const struct profile *profile, const struct page *page)
 {
     const struct profile_loop *loop = &profile->loop;
     const struct profile_iteration *worst = &loop->iterations.items[0];
@@ -234,7 +234,7 @@ void table_write_loop(const struct profile *profile, const struct page *page)
 {
     if (profile->loop.iterations.count) {
         fputc('\n', page->stream);
-        write_summary(profile, page);
+        loop_write_summary(profile, page);
         write_causes(profile, page);
         write_marks(profile->loop.iterations.items, page);
     }

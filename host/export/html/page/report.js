@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+// The data that the command put in the page, and what every view needs to know of it.
+import {byId, el} from "./dom.js";
+import {UNKNOWN, duration} from "./figures.js";
+
+/** @type {Profile} */
+export const profile = JSON.parse(byId("profile").textContent || "");
+/** @type {Extras} */
+export const extras = JSON.parse(byId("extras").textContent || "");
+
+/** "modelled cycles", and so on. */
+export const CYCLES = `${profile.source} cycles`;
+
+/** A row's name, told apart from its namesakes.
+ * @param {number} row */
+export function nameOf(row) {
+    return extras.labels[row] || profile.functions[row].name;
+}
+
+/** @param {number} row */
+export function isBracketed(row) {
+    return profile.functions[row].name.startsWith("[");
+}
+
+/** @param {number} row */
+export function flagsOf(row) {
+    const {flags, events = []} = profile.functions[row];
+    const isBound = events.some(event => event && event.lower_bound);
+    return isBound ? [...new Set([...flags, "lower_bound"])] : flags;
+}
+
+/** @param {string} path */
+export function baseName(path) {
+    return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+}
+
+/** @param {string[]} flags */
+export function flagChips(flags) {
+    return flags.map(flag => el("span", {class: "chip", title: extras.flags[flag]}, flag));
+}
+
+/** From the cycles or from `ns`, whichever the profile's clock calls for.
+ * @param {Count | undefined} cycles @param {Count} [ns] */
+export function timeOf(cycles, ns) {
+    if (cycles !== undefined && profile.time === "one_rate" && Number(profile.clock_hz)) {
+        return duration(1e9 * Number(cycles) / Number(profile.clock_hz));
+    }
+    return cycles !== undefined && profile.time === "per_row" && ns !== undefined
+        ? duration(ns) : UNKNOWN;
+}
+
+/** One of the style sheet's eight colours, the same for the same text.
+ * @param {string} text */
+export function colourOf(text) {
+    let hash = 0;
+    for (let i = 0; i < text.length; i++) {
+        hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+    }
+    return `warm-${(hash >>> 12) % 8}`;
+}
+
+/** @param {number} row */
+export function colourOfRow(row) {
+    return isBracketed(row) ? "neutral" : colourOf(profile.functions[row].name);
+}
+
+/** Asks the page to show a function's source.
+ * @param {number} row */
+export function openSource(row) {
+    document.dispatchEvent(new CustomEvent("open-source", {detail: row}));
+}
