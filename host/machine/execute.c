@@ -241,9 +241,8 @@ static uc_err run_from(struct machine *machine, uint32_t index, uint8_t it_state
 
 /* Unicorn cannot stop inside an IT block. So it is given a shorter one, that ends at the landing.
  */
-static uc_err run_into_it_block(struct machine *machine)
+static uc_err run_into_it_block(struct machine *machine, uint32_t first)
 {
-    uint32_t first = machine->stop_index + 1;
     uint32_t count = machine->landing - first;
     if (count == 0) {
         machine->stop = STOP_BEFORE;
@@ -277,12 +276,15 @@ void execute(struct machine *machine)
         run_stub(machine);
         return;
     }
-    machine->is_stepping = machine->cycles + machine->at.block->reach >= machine->due;
-    machine->landing = NO_INDEX;
+    machine->is_stepping = watch_is_due_in_block(machine);
+    uint8_t it_state = machine->at.block->steps[index].it_state;
+    machine->landing =
+        machine->is_stepping && it_state ? watch_landing_after(machine, index) : NO_INDEX;
     watch_install(machine);
-    uc_err error = run_from(machine, index, machine->at.block->steps[index].it_state);
+    uc_err error = machine->landing == NO_INDEX ? run_from(machine, index, it_state)
+                                                : run_into_it_block(machine, index);
     if (machine->stop == STOP_BEFORE_IT) {
-        error = run_into_it_block(machine);
+        error = run_into_it_block(machine, machine->stop_index + 1);
     }
     enum stop stop = machine->stop;
     machine->stop = STOP_NONE;

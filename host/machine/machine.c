@@ -111,6 +111,7 @@ struct machine *machine_create(struct image *image, const struct machine_options
     machine->options = *options;
     machine->chip = options->chip;
     machine->scheduler_row = PROFILE_NONE;
+    machine->alarm_due = NEVER;
     account_create(&machine->account, image);
     machine->main = account_add_context(&machine->account, PROFILE_MAIN, 0);
     if (!semihost_create(&machine->semihost, options->files_directory, error) ||
@@ -198,6 +199,17 @@ void machine_observe(struct machine *machine, const struct machine_observer *obs
 {
     machine->observer = observer ? *observer : (struct machine_observer){0};
     machine->account.observer = observer ? &machine->observer : NULL;
+}
+
+void machine_set_alarm(struct machine *machine, struct machine_alarm *alarm)
+{
+    machine->alarm = alarm;
+    machine->alarm_due = alarm->instructions;
+}
+
+int machine_priority(struct machine *machine)
+{
+    return cysp_sim_execution_priority(&machine->sim, cpu_masks(machine->uc));
 }
 
 uint64_t machine_cycles(const struct machine *machine)

@@ -40,6 +40,16 @@ struct machine_probe {
 /* Before the run, which the probe must outlive. */
 void machine_add_probe(struct machine *machine, uint32_t address, struct machine_probe *probe);
 
+/* A callback for the moment between two instructions, when an exception may be pended. */
+struct machine_alarm {
+    uint64_t instructions; /* that have run by then. `ring` may move it on, to ring again. */
+    void (*ring)(struct machine_alarm *alarm, struct machine *machine, uint32_t next_address);
+};
+
+/* Before the run, which the alarm must outlive. */
+void machine_set_alarm(struct machine *machine, struct machine_alarm *alarm);
+int machine_priority(struct machine *machine); /* in `ring`; only a smaller one can preempt */
+
 /* For use inside the callbacks. */
 uint64_t machine_cycles(const struct machine *machine);       /* now, sleep included */
 uint64_t machine_instructions(const struct machine *machine); /* before this register access */

@@ -118,6 +118,11 @@ void run_plan(struct machine *machine)
     machine->exception_due = next_exception(machine, false);
     machine->due =
         earlier(machine->exception_due, earlier(time_limit(machine), awake_limit(machine)));
+    if (machine->alarm_due != NEVER) {
+        /* No core runs more than two instructions in a cycle. */
+        uint64_t left = machine->alarm_due - earlier(machine->alarm_due, machine->instructions);
+        machine->due = earlier(machine->due, machine->cycles + (left > 2 ? left / 2 : 1));
+    }
     run_set_deadline(machine);
 }
 
@@ -220,6 +225,14 @@ static void tend_user(struct machine *machine)
     }
 }
 
+static void ring_alarm(struct machine *machine)
+{
+    struct machine_alarm *alarm = machine->alarm;
+    alarm->instructions = machine->instructions;
+    alarm->ring(alarm, machine, cursor_address(machine->at));
+    machine->alarm_due = alarm->instructions > machine->instructions ? alarm->instructions : NEVER;
+}
+
 void run_to_end(struct machine *machine)
 {
     for (;;) {
@@ -231,7 +244,11 @@ void run_to_end(struct machine *machine)
         }
         if (machine->sim.scb.reset_requested) {
             reset_on_request(machine);
-        } else if (!exception_take_pending(machine)) {
+        } else if (exception_take_pending(machine)) {
+            continue;
+        } else if (machine->instructions >= machine->alarm_due) {
+            ring_alarm(machine);
+        } else {
             if (machine->cycles >= machine->idle.next_try && machine->at.index == 0) {
                 idle_begin(machine);
             }

@@ -133,6 +133,7 @@ struct machine {
 
     uint64_t exception_due; /* when time alone next pends an exception */
     uint64_t due;           /* the earlier of that and the end of the run */
+    uint64_t alarm_due;     /* in instructions */
     bool has_pending;       /* an exception waits for a mask to change */
     bool event_register;    /* of WFE and SEV */
     bool uses_exclusives;
@@ -162,6 +163,7 @@ struct machine {
     struct image *image;
     struct machine_options options;
     struct machine_observer observer;
+    struct machine_alarm *alarm;
     const struct chip *chip;
     uint32_t entry;                         /* 0 unless the run starts elsewhere than at reset */
     uint32_t until_row, from_row, load_row; /* the last two until they are reached */
@@ -242,12 +244,21 @@ void execute_clear_exclusive(struct machine *machine);
 void watch_request(struct machine *machine, uint32_t address);
 void watch_install(struct machine *machine);                       /* parked */
 void watch_check_first(struct machine *machine, uint32_t address); /* of a translation */
+/* Where to stop in the IT block that goes on after this instruction, or NO_INDEX. */
+uint32_t watch_landing_after(const struct machine *machine, uint32_t index);
 void watch_free_all(struct machine *machine);
 void watch_check_entry_alignment(struct machine *machine, struct block *block);
 
 static inline bool watch_is_wanted(const struct machine *machine)
 {
     return machine->watches.first_new != NULL;
+}
+
+static inline bool watch_is_due_in_block(const struct machine *machine)
+{
+    const struct block *block = machine->at.block;
+    return machine->cycles + block->reach >= machine->due ||
+           machine->instructions + block->count > machine->alarm_due;
 }
 
 /* ---- access.c: which instruction is making an access ---- */

@@ -73,7 +73,19 @@ static void check(struct machine *machine, const struct block *block, uint32_t i
 
 static bool is_due_before(const struct machine *machine, uint32_t index)
 {
-    return machine->cycles + machine->at.block->costs[index].start >= machine->due;
+    return machine->cycles + machine->at.block->costs[index].start >= machine->due ||
+           machine->instructions + index >= machine->alarm_due;
+}
+
+uint32_t watch_landing_after(const struct machine *machine, uint32_t index)
+{
+    const struct block *block = machine->at.block;
+    for (uint32_t i = index + 1; i < block->count && block->steps[i].it_state != 0; i++) {
+        if (is_due_before(machine, i)) {
+            return i;
+        }
+    }
+    return NO_INDEX;
 }
 
 static void stop_if_due(struct machine *machine, const struct block *block, uint32_t index)
@@ -81,14 +93,9 @@ static void stop_if_due(struct machine *machine, const struct block *block, uint
     if (index == machine->landing ||
         (block->steps[index].it_state == 0 && is_due_before(machine, index))) {
         execute_stop(machine, STOP_BEFORE, index);
-    } else if (block->insns[index].op == THUMB_IT) {
-        for (uint32_t i = index + 1; i < block->count && block->steps[i].it_state != 0; i++) {
-            if (is_due_before(machine, i)) {
-                machine->landing = i;
-                execute_stop(machine, STOP_BEFORE_IT, index);
-                return;
-            }
-        }
+    } else if (block->insns[index].op == THUMB_IT && watch_landing_after(machine, index) != NO_INDEX) {
+        machine->landing = watch_landing_after(machine, index);
+        execute_stop(machine, STOP_BEFORE_IT, index);
     }
 }
 
@@ -102,12 +109,12 @@ __attribute__((noinline)) static void on_watched(struct machine *machine, uint32
         return;
     }
     uint32_t index = block_index(block, address);
-    if (machine->is_stepping) {
-        stop_if_due(machine, block, index);
-    }
     const struct position *position = &machine->position;
     bool is_checked = position->is_exact && position->index == index &&
                       position->instructions == machine->instructions;
+    if (machine->is_stepping && !is_checked) { /* if it is, it has been charged, and must run */
+        stop_if_due(machine, block, index);
+    }
     if (block->steps[index].checks && !is_checked && machine->stop == STOP_NONE) {
         check(machine, block, index);
     }
@@ -248,7 +255,7 @@ static void choose_hooks(struct machine *machine)
     struct watches *watches = &machine->watches;
     unsigned count = HASH_COUNT(watches->table);
     bool is_settled = machine->cycles - watches->changed_at > SETTLING_CYCLES;
-    if (machine->is_stepping || count > MAX_SINGLE_HOOKS) {
+    if (machine->is_stepping || machine->alarm || count > MAX_SINGLE_HOOKS) {
         set_merged(machine, true);
     } else if (watches->merged) {
         /* Each try at ending the needless calls must be worth more than the one before. */

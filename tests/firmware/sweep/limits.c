@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+// The function hooks past each limit, without privilege, and after jumps.
+#include "sweep.h"
+
+#define FUNCTION(name)                                                                             \
+    KEPT static void name(void)                                                                    \
+    {                                                                                              \
+        spin(sizeof #name);                                                                        \
+    }
+#define FOUR(name)      FUNCTION(name##0) FUNCTION(name##1) FUNCTION(name##2) FUNCTION(name##3)
+#define CALL_FOUR(name) (name##0(), name##1(), name##2(), name##3())
+
+FUNCTION(leaf)
+FOUR(a)
+FOUR(bb)
+FOUR(ccc)
+FOUR(dddd)
+
+static void *landing[5];
+
+// NOLINTNEXTLINE(misc-no-recursion)
+KEPT static void dive(unsigned depth, sweep_act *at_bottom)
+{
+    spin(3);
+    if (depth) {
+        dive(depth - 1, at_bottom);
+    } else {
+        at_bottom();
+    }
+    spin(3);
+}
+
+PLAIN void scene_prepare(void)
+{
+}
+
+void scene_use(void)
+{
+    dive(1, leaf);
+}
+
+void scene_intrude(sweep_act *midway)
+{
+    sweep_waits(500);
+    midway();
+    dive(0, leaf);
+}
+
+PLAIN static void jump(void)
+{
+    __builtin_longjmp(landing, 1);
+}
+
+KEPT static void jump_from(unsigned depth)
+{
+    if (!__builtin_setjmp(landing)) {
+        dive(depth, jump);
+    }
+    leaf();
+}
+
+PLAIN static void jumps(void)
+{
+    jump_from(2);
+    jump_from(CYSP_CFG_DEPTH + 1);
+}
+
+PLAIN static void too_deep(void)
+{
+    dive(CYSP_CFG_DEPTH + 1, leaf);
+    dive(CYSP_CFG_DEPTH + 1, stage_reset);
+}
+
+KEPT static void without_privilege(void)
+{
+#ifndef __ARM_ARCH_6M__
+    stage_unprivileged(scene_use);
+#endif
+    leaf();
+}
+
+KEPT static void started_inside(void)
+{
+    stage_start();
+}
+
+KEPT static void stale_calls(void)
+{
+    stage_stop();
+    started_inside();
+}
+
+PLAIN static void wrapped(void)
+{
+    cysp_wrap_handler(16 + 5, true); // an M0 cannot
+    stage_in_handler(leaf);
+}
+
+PLAIN static void full_table(void)
+{
+    for (int round = 0; round < 2; round++) {
+        CALL_FOUR(a), CALL_FOUR(bb), CALL_FOUR(ccc), CALL_FOUR(dddd);
+    }
+}
+
+sweep_act *const scene_acts[] = {jumps,   too_deep,   without_privilege, stale_calls,
+                                 wrapped, full_table, NULL};
