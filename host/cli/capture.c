@@ -242,6 +242,7 @@ static enum cli_status save(struct session *session, struct destination *destina
         cli_say("%s; the profile is what came before that",
                 wait_is_cancelled() ? "interrupted" : session->error.text);
     }
+    destination->is_only_copy = true;
     destination_write(destination, &best->profile, image);
     profile_free(&session->later.profile);
     profile_free(&session->shown.profile);

@@ -4,9 +4,12 @@
 #include "cli/quoting.h"
 #include "export/html/html.h"
 #include "export/output.h"
+#include "export/tools.h"
+#include "profile/json.h"
 #include "profile/names.h"
 #include "support/suggest.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,6 +18,13 @@ static bool parse_format(const char *text, void *target, struct error *error)
     const struct export_format **format = target;
     *format = suggestion_choose(text, export_formats, sizeof **format, error);
     return *format != NULL;
+}
+
+static bool parse_section(const char *text, void *target, struct error *error)
+{
+    const char *const *section = suggestion_choose(text, csv_sections, sizeof *section, error);
+    *(const char **)target = section ? *section : NULL;
+    return section != NULL;
 }
 
 bool destination_parse_top(const char *text, void *target, struct error *error)
@@ -36,6 +46,9 @@ const struct cli_option destination_options[] = {
     {"top", "N|all", "rows in the table (default: 20)", destination_parse_top,
      offsetof(struct destination, options.top), 0},
     QUOTING_OPTION(offsetof(struct destination, source_folder)),
+    {"section", "LIST",
+     "CSV: functions, operators, operator_tags, counters, snapshots, arcs or contexts",
+     parse_section, offsetof(struct destination, options.section), 0},
     {0},
 };
 
@@ -64,6 +77,9 @@ void destination_prepare(struct destination *destination)
         cli_fail("%s is a binary format, not for a terminal: add -o FILE, or a pipe",
                  destination->format->name);
     }
+    if (destination->options.section && destination->format->write != csv_write) {
+        cli_fail("--section is for CSV: add --format csv");
+    }
     if (destination->options.top == 0) {
         destination->options.top = DESTINATION_DEFAULT_TOP;
     }
@@ -72,6 +88,29 @@ void destination_prepare(struct destination *destination)
 bool destination_shows_source(const struct destination *destination)
 {
     return destination->format->shows_source_lines;
+}
+
+static void warn(const char *line)
+{
+    cli_say("%s", line);
+}
+
+/* Under a new name, in the working directory. */
+static void rescue(const struct profile *profile)
+{
+    char path[] = "cycspan-XXXXXX.json";
+    int descriptor = mkstemps(path, strlen(".json"));
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (!stream) {
+        return;
+    }
+    profile_write_json(profile, stream);
+    bool has_failed = ferror(stream);
+    if (fclose(stream) != 0 || has_failed) {
+        unlink(path);
+    } else {
+        cli_say("the profile is saved in %s, which 'cycspan report' reads", path);
+    }
 }
 
 void destination_write(struct destination *destination, struct profile *profile,
@@ -84,8 +123,14 @@ void destination_write(struct destination *destination, struct profile *profile,
     struct output output;
     struct error error;
     const struct export_format *format = destination->format;
-    if ((format->accepts && !format->accepts(profile, &destination->options, &error)) ||
-        !output_open(&output, destination->path, &error)) {
+    if (format->accepts && !format->accepts(profile, &destination->options, &error)) {
+        if (destination->is_only_copy) {
+            rescue(profile);
+        }
+        cli_fail("%s", error.text);
+    }
+    destination->options.warn = warn;
+    if (!output_open(&output, destination->path, &error)) {
         cli_fail("%s", error.text);
     }
     destination->options.width = cli_width(output.stream);

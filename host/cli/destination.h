@@ -17,6 +17,7 @@ struct destination {
     const char *source_folder;
     const struct export_format *format;
     struct export_options options;
+    bool is_only_copy; /* so a profile that the format refuses is saved as JSON */
 };
 
 extern const struct cli_option destination_options[];

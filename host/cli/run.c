@@ -2,7 +2,9 @@
 /* cycspan run */
 #include "cli/destination.h"
 #include "cli/emulation.h"
+#include "export/tools.h"
 #include "timeline/recorder.h"
+#include "timeline/tracer.h"
 
 #include <unistd.h>
 
@@ -47,6 +49,11 @@ static enum cli_status run(int argc, char **argv)
     const char *path = cli_parse(&run_command, groups, argc, argv)[0];
     destination_protect(destination.path, path);
     destination_prepare(&destination);
+    if (!csv_is_in_a_run(destination.options.section)) {
+        cli_fail(
+            "a run has no %s: save the firmware's dump with --console, and 'cycspan report' it",
+            destination.options.section);
+    }
     emulation.options.lists_addresses = destination_shows_source(&destination);
     emulation_open(&emulation, path);
     destination_protect(destination.path, emulation.console.path);
@@ -54,13 +61,19 @@ static enum cli_status run(int argc, char **argv)
 
     struct profile profile = {0};
     struct recorder *recorder = watch_loop(&loop, &emulation);
+    struct tracer *tracer =
+        destination.format->shows_timeline && !recorder ? tracer_create(emulation.machine) : NULL;
     emulation_run(&emulation, &profile);
+    if (tracer) {
+        tracer_finish(tracer, &profile);
+    }
     if (recorder) {
         recorder_finish(recorder, &profile);
     }
     /* The table ends with the same lines. */
     if (!destination_is_table_on_terminal(&destination) || !isatty(STDERR_FILENO)) {
         emulation_explain_end(&profile);
+        destination.options.has_told_end = true;
     }
     destination_write(&destination, &profile, emulation.image);
     emulation_close(&emulation);

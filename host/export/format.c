@@ -4,6 +4,7 @@
 #include "export/html/html.h"
 #include "export/markdown.h"
 #include "export/table.h"
+#include "export/tools.h"
 #include "profile/json.h"
 
 #include <fnmatch.h>
@@ -23,6 +24,37 @@ const struct export_format export_formats[] = {
     {.name = "json", .files = {"*.json"}, .write = write_json, .shows_source_lines = true},
     {.name = "html", .files = {"*.html", "*.htm"}, .write = html_write, .shows_source_lines = true},
     {.name = "markdown", .files = {"*.md", "*.markdown"}, .write = markdown_write},
+    {.name = "csv",
+     .files = {"*.csv"},
+     .accepts = csv_accepts,
+     .write = csv_write,
+     .shows_source_lines = true},
+    {.name = "folded", .files = {"*.folded", "*.collapsed"}, .write = folded_write},
+    {.name = "callgrind",
+     .files = {"callgrind.out", "callgrind.out.*", "*.callgrind"},
+     .write = callgrind_write,
+     .shows_source_lines = true},
+    {.name = "pprof",
+     .files = {"*.pb.gz", "*.pprof", "*.pprof.gz"},
+     .accepts = pprof_accepts,
+     .write = pprof_write,
+     .is_binary = true,
+     .shows_source_lines = true},
+    {.name = "speedscope",
+     .files = {"*.speedscope.json", "speedscope.json", "*.speedscope"},
+     .write = speedscope_write,
+     .shows_source_lines = true},
+    {.name = "trace",
+     .files = {"*.trace.json", "trace.json", "*.trace"},
+     .accepts = trace_accepts,
+     .write = trace_write,
+     .shows_timeline = true},
+    {.name = "gmon",
+     .files = {"gmon.out", "*.gmon"},
+     .accepts = gmon_accepts,
+     .write = gmon_write,
+     .is_binary = true,
+     .shows_source_lines = true},
     {0},
 };
 
@@ -33,7 +65,9 @@ const struct export_format *export_format_of_path(const char *path)
     size_t best_length = 0;
     for (const struct export_format *format = export_formats; format->name; format++) {
         for (size_t i = 0; i < COUNT_OF(format->files) && format->files[i]; i++) {
+            /* An ending counts for more than a beginning: callgrind.out.json is JSON. */
             size_t length = strlen(format->files[i]);
+            length = format->files[i][length - 1] == '*' ? 1 : length;
             if (length > best_length && fnmatch(format->files[i], name, FNM_CASEFOLD) == 0) {
                 best = format;
                 best_length = length;

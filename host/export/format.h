@@ -14,7 +14,18 @@ struct export_options {
     size_t width; /* of the terminal; 0 if lines may be of any length */
     bool is_markdown;
     const struct quotes *quotes; /* source text for a web page, or NULL */
+    const char *section; /* the list that a CSV file holds; NULL for the first that has rows */
+    void (*warn)(const char *line); /* NULL, or gets what the file cannot say for itself */
+    bool has_told_end;              /* so no warning need repeat how the run ended */
 };
+
+/* The caller checks the stream for errors. */
+typedef void export_writer(const struct profile *profile, const struct export_options *options,
+                           FILE *stream);
+
+/* Whether the profile has the data for a format. */
+typedef bool export_check(const struct profile *profile, const struct export_options *options,
+                          struct error *error);
 
 struct export_format {
     const char *name;
@@ -22,12 +33,9 @@ struct export_format {
     const char *files[4];
     bool is_binary;          /* never written to a terminal */
     bool shows_source_lines; /* DWARF is read only for these formats */
-    /* NULL, or says before anything is written whether the profile has the data for this format. */
-    bool (*accepts)(const struct profile *profile, const struct export_options *options,
-                    struct error *error);
-    /* The caller checks the stream for errors. */
-    void (*write)(const struct profile *profile, const struct export_options *options,
-                  FILE *stream);
+    bool shows_timeline;     /* a run records one only for these */
+    export_check *accepts;   /* NULL, or asked before anything is written */
+    export_writer *write;
 };
 
 /* The first is the default. The list ends with a NULL name. */

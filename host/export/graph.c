@@ -143,7 +143,7 @@ static void label_functions(struct graph *graph)
     free(names);
 }
 
-struct graph graph_make(const struct profile *profile)
+static struct graph graph_of_rows(const struct profile *profile)
 {
     struct graph graph = {.has_cycles = profile->nodes.count > 0};
     for (size_t i = 0; i < profile->functions.count; i++) {
@@ -151,6 +151,19 @@ struct graph graph_make(const struct profile *profile)
         *ARRAY_PUSH(graph.functions) =
             (struct graph_function){xstrdup(row->name), row->address, row};
     }
+    return graph;
+}
+
+struct graph graph_make_functions(const struct profile *profile)
+{
+    struct graph graph = graph_of_rows(profile);
+    label_functions(&graph);
+    return graph;
+}
+
+struct graph graph_make(const struct profile *profile)
+{
+    struct graph graph = graph_of_rows(profile);
     if (graph.has_cycles) {
         add_tree_edges(&graph, profile);
     } else if (profile->arcs.count > 0) {

@@ -1,16 +1,57 @@
 /* SPDX-License-Identifier: MIT */
 #include "export/output.h"
 
+#include "support/array.h"
 #include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <libiberty/libiberty.h>
+
+/* The file being written, for a signal or an exit to remove. Only one is open at a time. */
+static const char *volatile unfinished;
+
+static void remove_unfinished(void)
+{
+    if (unfinished) {
+        unlink(unfinished);
+    }
+}
+
+static void die_tidily(int number)
+{
+    remove_unfinished();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A signal that is ignored, or that a command handles itself, is left so. */
+static int create_unfinished(char *template)
+{
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
+    static bool removes_at_exit;
+    removes_at_exit = removes_at_exit || atexit(remove_unfinished) == 0;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
+        struct sigaction action;
+        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+            signal(fatal[i], die_tidily);
+        }
+    }
+    int descriptor = mkostemp(template, O_CLOEXEC);
+    unfinished = descriptor < 0 ? NULL : template;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return descriptor;
+}
 
 static bool refuse(const char *name, int cause, struct error *error)
 {
@@ -65,6 +106,7 @@ static bool find_mode(const char *path, mode_t *mode)
 
 static void release(struct output *output)
 {
+    unfinished = output->temporary ? NULL : unfinished;
     free(output->target);
     free(output->temporary);
     *output = (struct output){0};
@@ -79,7 +121,7 @@ static bool open_temporary(struct output *output, struct error *error)
     output->target = lrealpath(output->name); /* a symbolic link stays one */
     int folder_size = (int)(lbasename(output->target) - output->target);
     output->temporary = text_format("%.*s.cycspan-XXXXXX", folder_size, output->target);
-    int descriptor = mkostemp(output->temporary, O_CLOEXEC);
+    int descriptor = create_unfinished(output->temporary);
     output->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (!output->stream) {
         refuse(output->name, errno, error);

@@ -354,6 +354,15 @@ static void write_statistics(const struct table *table)
     }
 }
 
+void table_write_remarks(const struct profile *profile, const struct page *page)
+{
+    const struct table table = {.profile = profile, .page = *page};
+    write_heading(&table);
+    write_flags(&table);
+    write_losses(&table);
+    write_notes(&table);
+}
+
 void table_write_end(const struct profile *profile, const struct page *page, const char *lead)
 {
     page_paragraph(page, lead, "%s: %s", wording_of_end(profile->end),

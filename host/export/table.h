@@ -8,6 +8,9 @@
 
 void table_write(const struct profile *profile, const struct export_options *options, FILE *stream);
 
+/* Only the heading, and what qualifies the numbers. */
+void table_write_remarks(const struct profile *profile, const struct page *page);
+
 /* Why the run or the capture ended, after `lead`, and the backtrace. */
 void table_write_end(const struct profile *profile, const struct page *page, const char *lead);
 

@@ -52,6 +52,7 @@ struct graph {
 
 /* From the call tree, or else from the arcs. With neither, it has no edges. */
 struct graph graph_make(const struct profile *profile);
+struct graph graph_make_functions(const struct profile *profile); /* with no edges */
 void graph_free(struct graph *graph);
 
 #endif

@@ -46,6 +46,14 @@ struct profile_loop {
     ARRAY(struct profile_cause) causes;         /* by extra cycles, most first */
 };
 
+/* A whole run, for a format with shows_timeline. It is not saved. */
+struct profile_timeline {
+    ARRAY(struct profile_slice) slices;
+    ARRAY(struct profile_slice) turns; /* of each context on the core; they have no function */
+    /* Of those that began at or after `whole_until`, the shortest are left out. */
+    uint64_t whole_until, left_out, longest_left_out;
+};
+
 static inline int64_t profile_cause_extra(const struct profile_cause *cause)
 {
     return (int64_t)(cause->cycles - cause->typical_cycles);

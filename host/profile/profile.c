@@ -65,6 +65,8 @@ void profile_free(struct profile *profile)
     free(profile->nodes.items);
     profile_code_free(&profile->code);
     profile_loop_free(&profile->loop);
+    free(profile->timeline.slices.items);
+    free(profile->timeline.turns.items);
     profile_halt_free(&profile->halt);
     free(profile->firmware);
     free(profile->build);

@@ -188,6 +188,7 @@ struct profile {
     bool events_lack_totals; /* only each function's own are known */
     struct profile_code code;
     struct profile_loop loop;
+    struct profile_timeline timeline;
     struct profile_halt halt;
     ARRAY(struct profile_counter) counters;
     ARRAY(struct profile_tally) latency; /* events in each bucket, by its limit */

@@ -1,1 +1,2 @@
 host_sources += files('causes.c', 'recorder.c', 'rows.c', 'timeline.c', 'totals.c')
+host_sources += files('tracer.c')

@@ -110,10 +110,7 @@ static void add_iteration(const struct recording *recording, struct timeline_row
     for (size_t i = 0; i < recording->events.count; i++) {
         const struct event *event = &recording->events.items[i];
         struct timeline_subject subject = {
-            event->bracketed_row ? timeline_row_named(rows, event->bracketed_row)
-            : event->function    ? timeline_row_at(rows, event->function)
-                                 : timeline_row_named(rows, PROFILE_ROW_UNTRACKED),
-            NULL};
+            timeline_row_of(rows, event->bracketed_row, event->function), NULL};
         if (event->kind == ENTERED) {
             timeline_enter(&timeline, event->context, subject, true);
         } else if (event->kind == LEFT) {

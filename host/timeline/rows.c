@@ -49,6 +49,13 @@ uint32_t timeline_row_named(struct timeline_rows *rows, const char *bracketed_na
     return find_or_add(rows, bracketed_name, 0);
 }
 
+uint32_t timeline_row_of(struct timeline_rows *rows, const char *bracketed_name, uint32_t function)
+{
+    return function && !bracketed_name
+               ? timeline_row_at(rows, function)
+               : timeline_row_named(rows, bracketed_name ? bracketed_name : PROFILE_ROW_UNTRACKED);
+}
+
 void timeline_rows_free(struct timeline_rows *rows)
 {
     HASH_FREE_ALL(rows->by_address);

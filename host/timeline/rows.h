@@ -14,6 +14,10 @@ struct timeline_rows {
 
 uint32_t timeline_row_at(struct timeline_rows *rows, uint64_t address);
 uint32_t timeline_row_named(struct timeline_rows *rows, const char *bracketed_name);
+
+/* Of what a machine's observer is told: the bracketed row, or else the function, which may be 0. */
+uint32_t timeline_row_of(struct timeline_rows *rows, const char *bracketed_name, uint32_t function);
+
 void timeline_rows_free(struct timeline_rows *rows);
 
 #endif
