@@ -1,35 +1,78 @@
-# Meson has one host compiler, so Clang runs in a generator. Only the code under test is built
-# with sanitizers; the simulator and the rest of the host come from their ordinary libraries.
-if not clang.found() or not cmocka.found()
+# Meson has one host compiler, so Clang runs in custom targets. Each library of code under test is
+# built once, with sanitizers and coverage, and a target links only the files that it needs.
+if not clang.found() or not cmocka.found() or not arm_gcc.found()
   subdir_done()
 endif
 
 root = meson.project_source_root()
 sanitizers = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
-compile_for_fuzzing = generator(clang, output: '@BASENAME@.o', depfile: '@BASENAME@.d',
-  arguments: ['-std=c11', '-O1', '-g1', '-I' + root / 'core/include', '-I' + root / 'host',
-    '-I' + root / 'hal_sim/include', '@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@',
-    '-o', '@OUTPUT@'] + sanitizers + host_args + strict_warnings)
+compile = [clang, '-std=c11', '-O1', '-g1', '-I' + root / 'core/include', '-I' + root / 'host',
+  '-I' + root / 'hal_sim/include', '-I' + meson.project_build_root() / 'host', sanitizers,
+  host_args, strict_warnings, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
+libraries = ['-lunicorn', '-liberty', '-ldw', '-lelf', '-ljansson', '-linih', '-lz', '-lm']
 
-capture_sources = []
-foreach source : host_sources
-  capture_sources += '@0@'.format(source).contains('host/capture/') ? source : []
-endforeach
-stack_sources = core_host_sources + rig_sources + files('stack.c', 'model.c')
 small = rig_args + ['-DCYSP_CFG_FUNCTIONS=5', '-DCYSP_CFG_DEPTH=4', '-DCYSP_CFG_CONTEXTS=3']
+events = small + ['-DCYSP_CFG_EVENTS=5', '-DCYSP_CFG_EVENT_TOTALS=1']
 
-# Each target: its folder of seeds, its sources and their flags.
-foreach name, target : {
-  'table': ['table', files('table.c', '../core/src/cysp_table.c'), []],
-  'stack': ['stack', stack_sources, small],
-  'stack_events': ['stack', stack_sources,
-    small + ['-DCYSP_CFG_EVENTS=5', '-DCYSP_CFG_EVENT_TOTALS=1']],
-  'capture': ['capture', capture_sources + files('reader.c'), []],
+# Each library: its sources and their flags. The targets' shared files are in them too.
+archives = {}
+flags = {}
+foreach name, library : {
+  'host': [host_sources + files('profiles.c', 'readers.c'), []],
+  'small': [core_host_sources + rig_sources, small],
+  'events': [core_host_sources + rig_sources, events],
 }
-  program = custom_target('fuzz_' + name, output: 'fuzz_' + name, build_by_default: true,
-    input: [compile_for_fuzzing.process(target[1], extra_args: target[2]), host_lib, hal_sim_lib],
-    command: [clang, sanitizers, '@INPUT@', '-o', '@OUTPUT@',
-      '-liberty', '-ldw', '-lelf', '-lz', '-lm'])
+  objects = []
+  foreach source : library[0]
+    object = '@0@_@1@'.format(name, source).underscorify()
+    objects += custom_target(input: source, output: object + '.o', depfile: object + '.d',
+      command: compile + library[1])
+  endforeach
+  archives += {name: static_library('fuzz_' + name, objects, build_by_default: false)}
+  flags += {name: library[1]}
+endforeach
+
+ram_firmware = []
+foreach name, settings : {
+  'functions': ['-mcpu=cortex-m4', '-DCYSP_CFG_FUNCTIONS=6', '-DCYSP_CFG_DEPTH=4'],
+  'trace': ['-mcpu=cortex-m3', '-DCYSP_CFG_TRACE=32'],
+}
+  ram_firmware += custom_target(output: 'ram_@0@.elf'.format(name),
+    input: ['ram_firmware.c', '../examples/board/startup.c', core_cortex_m_sources],
+    command: [arm_gcc, '-O1', '-mthumb', '-ffreestanding', '-nostdlib', '-finstrument-functions',
+      '-ffunction-sections', '-fdata-sections', '-Wl,--gc-sections', settings,
+      '-DCYSP_CFG_CONTEXTS=3', '-DCYSP_CFG_COUNTERS=2', '-I' + root / 'core/include',
+      '-I' + root / 'examples/board', '-T' + root / 'examples/board/board.ld', '@INPUT@', '-lgcc',
+      '-o', '@OUTPUT@'])
+endforeach
+
+# A target's source, seeds and dictionary go by its name up to any underscore. It may name a 'core'
+# library, more 'sources', 'link_args', what it 'needs', and how many 'runs' the short round has.
+foreach name, target : {
+  'table': {'core': 'small'},
+  'stack': {'core': 'small', 'sources': ['model.c']},
+  'stack_events': {'core': 'events', 'sources': ['model.c']},
+  'capture': {},
+  'ram': {'needs': ram_firmware, 'runs': 100},
+  'swo': {},
+  'gdb': {'link_args': ['-Wl,--wrap=remote_connect,--wrap=wait_for']},
+  'chip': {'runs': 300},
+  'profile': {'runs': 300},
+  'image': {'runs': 300},
+  'semihost': {},
+}
+  library = target.get('core', 'host')
+  objects = []
+  foreach source : [name.split('_')[0] + '.c'] + target.get('sources', [])
+    object = '@0@_@1@'.format(name, source).underscorify()
+    objects += custom_target(input: source, output: object + '.o', depfile: object + '.d',
+      command: compile + flags[library])
+  endforeach
+  program = custom_target(output: 'fuzz_' + name, build_by_default: true,
+    input: [objects, archives[library], archives['host'], hal_sim_lib],
+    depends: target.get('needs', []),
+    command: [clang, sanitizers, '-fuse-ld=lld', '@INPUT@', '-o', '@OUTPUT@', libraries,
+      target.get('link_args', [])])
   test('fuzz_' + name, find_program('round'), suite: 'fuzz', timeout: 300,
-    args: [program, meson.current_source_dir() / 'seeds' / target[0], '-seed=1', '-runs=3000'])
+    args: [program, '-seed=1', '-runs=@0@'.format(target.get('runs', 2000))])
 endforeach

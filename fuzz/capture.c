@@ -3,10 +3,9 @@
  * checksum, or no mutation would get past that. The log must give one result however it is cut into
  * pieces, and whatever surrounds its lines. */
 #include "capture/capture.h"
-#include "fuzz.h"
+#include "readers.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include <zlib.h>
 
@@ -71,7 +70,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         cycles += row->self_cycles;
     }
     REQUIRE(cycles, ==, plain.profile.cycles);
-    profile_free(&plain.profile);
+    if (plain.is_read) {
+        check_profile(&plain.profile, NULL);
+    }
     profile_free(&noisy.profile);
     return 0;
 }

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* What the targets of the host's readers share. */
+#ifndef FUZZ_READERS_H
+#define FUZZ_READERS_H
+
+#include "fuzz.h"
+#include "profile/profile.h"
+#include "support/error.h"
+#include "symbols/image.h"
+
+/* The path of a file in memory with these bytes. The next call replaces them. */
+const char *scratch_file(const void *bytes, size_t size);
+
+/* A raw image at `base`: a vector table, then `code`. */
+struct image *scratch_image(uint32_t base, uint32_t stack, const void *code, size_t size);
+
+/* A reader gives either a result or a message. Returns `is_read`. */
+bool check_outcome(bool is_read, const struct error *error);
+
+/* The text as Windows saves it, with a byte order mark and CRLF. The caller frees it. */
+char *resave_text(const uint8_t *data, size_t size, size_t *new_size);
+
+/* Saves the profile, reads it back, and requires the same output of both in every format. Names
+ * its rows first, as the command does, and frees it. */
+void check_profile(struct profile *profile, const struct image *image);
+
+#endif
