@@ -5,6 +5,7 @@
 #include "live/target.h"
 #include "readers.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@ static uint8_t memory_at(uint32_t address)
 
 static void send_bytes(const void *bytes, size_t size)
 {
-    send(server, bytes, size, MSG_NOSIGNAL);
+    has_lied |= send(server, bytes, size, MSG_NOSIGNAL) != (ssize_t)size && errno == EAGAIN;
 }
 
 static void send_packet(char start, const char *text, size_t size, unsigned damage)

@@ -11,16 +11,19 @@ compile = [clang, '-std=c11', '-O1', '-g1', '-I' + root / 'core/include', '-I' +
   host_args, strict_warnings, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 libraries = ['-lunicorn', '-liberty', '-ldw', '-lelf', '-ljansson', '-linih', '-lz', '-lm']
 
-small = rig_args + ['-DCYSP_CFG_FUNCTIONS=5', '-DCYSP_CFG_DEPTH=4', '-DCYSP_CFG_CONTEXTS=3']
-events = small + ['-DCYSP_CFG_EVENTS=5', '-DCYSP_CFG_EVENT_TOTALS=1']
+core = core_host_sources + rig_sources + files('board.c')
+small = rig_args + ['-include' + meson.current_source_dir() / 'cold_boot.h',
+  '-DCYSP_CFG_FUNCTIONS=5', '-DCYSP_CFG_DEPTH=4', '-DCYSP_CFG_CONTEXTS=3', '-DCYSP_CFG_COUNTERS=3']
 
 # Each library: its sources and their flags. The targets' shared files are in them too.
 archives = {}
 flags = {}
 foreach name, library : {
   'host': [host_sources + files('profiles.c', 'readers.c'), []],
-  'small': [core_host_sources + rig_sources, small],
-  'events': [core_host_sources + rig_sources, events],
+  'small': [core, small],
+  'events': [core, small + ['-DCYSP_CFG_EVENTS=5', '-DCYSP_CFG_EVENT_TOTALS=1']],
+  'narrow': [core, small + ['-DCYSP_PORT_HAS_DWT=0']],
+  'trace': [core, small + ['-DCYSP_CFG_TRACE=16']],
 }
   objects = []
   foreach source : library[0]
@@ -52,6 +55,11 @@ foreach name, target : {
   'table': {'core': 'small'},
   'stack': {'core': 'small', 'sources': ['model.c']},
   'stack_events': {'core': 'events', 'sources': ['model.c']},
+  'stack_narrow': {'core': 'narrow', 'sources': ['model.c']},
+  'widening': {'core': 'small'},
+  'counters': {'core': 'small'},
+  'operators': {'core': 'small'},
+  'ring': {'core': 'trace'},
   'capture': {},
   'ram': {'needs': ram_firmware, 'runs': 100},
   'swo': {},

@@ -1,20 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* The whole function profiler against model.c. The first byte chooses the clock, and each pair
  * after it is an action's letter and its argument: see `act`. */
-#include "../tests/unit/core_rig.h"
-#include "fuzz.h"
+#include "board.h"
 #include "model.h"
 
 enum {
-    INSTRUCTIONS = 0x08,
-    SYSTICK_PERIOD = 1 << 22
+    INSTRUCTIONS = 0x08
 };
 
-static struct input input;
 static struct model model;
 static unsigned task, handlers;
-static bool on_systick;
-static uint64_t silence; /* since the core was last sure to read its clock */
 static const char task_handles[MODEL_TASKS];
 
 static struct model_stack *running(void)
@@ -42,19 +37,6 @@ static void act_leave(bool by_tail_call)
     uintptr_t address = model_address(running()->calls[running()->depth - 1].function);
     model_leave(&model, running());
     (by_tail_call ? leave_by_tail_call : leave)(address);
-}
-
-/* From 0 to over 2^31 cycles, with a tick where the clock would otherwise wrap unseen. */
-static void act_work(unsigned argument)
-{
-    uint64_t cycles = (uint64_t)(argument % 8) << (argument / 8 % (on_systick ? 24 : 30));
-    if (silence + cycles > 0xF0000000) {
-        cysp_tick();
-        silence = 0;
-    }
-    silence += cycles;
-    work(cycles);
-    model_work(&model, running(), cycles, cycles);
 }
 
 static void act_switch(unsigned next, bool ends)
@@ -113,7 +95,7 @@ static bool act(unsigned action, unsigned argument)
         break;
     case '[':
         if (handlers < MODEL_HANDLERS) {
-            cysp_sim_cpu_raise(&sim, CYSP_SIM_IRQ0 + 2 * handlers + argument % 2);
+            board_interrupt(handlers, argument);
         }
         break;
     case ']':
@@ -124,9 +106,6 @@ static bool act(unsigned action, unsigned argument)
         break;
     case 'x':
         act_end_other(argument % MODEL_TASKS);
-        break;
-    case 't':
-        cysp_tick();
         break;
     case '-':
         cysp_stop();
@@ -143,15 +122,17 @@ static bool act(unsigned action, unsigned argument)
     case 'd':
         act_dump();
         break;
-    default:
-        act_work(argument);
+    default: {
+        uint64_t cycles = board_act(action, argument);
+        model_work(&model, running(), cycles, cycles);
+    }
     }
     return true;
 }
 
 static void play(void)
 {
-    for (bool more = true; more && input.next != input.end; load_stack_pointer()) {
+    for (bool more = true; more && has_more(&input); load_stack_pointer()) {
         unsigned action = take_byte(&input);
         more = act(action, take_byte(&input));
     }
@@ -180,25 +161,9 @@ static void handler(struct cysp_sim *processor, void *context)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    input = (struct input){data, data + size};
-    model = (struct model){0};
-    task = 0;
-    silence = 0;
-    unsigned setting = take_byte(&input);
-    on_systick = setting % 4 == 3;
-    rig_power_on(CYSP_SIM_M55);
-    for (unsigned irq = 0; irq < 2 * MODEL_HANDLERS; irq++) {
-        cysp_sim_cpu_set_handler(&sim, CYSP_SIM_IRQ0 + irq, handler, NULL);
-        sim.nvic.priority[CYSP_SIM_IRQ0 + irq] = (uint8_t)(0xC0 - irq / 2 * 0x20);
-    }
-    if (on_systick) {
-        rig_run_systick(SYSTICK_PERIOD, rig_tick_handler);
-        cysp_use_clock(CYSP_CLOCK_SYSTICK);
-    }
-    REQUIRE(rig_start() == CYSP_OK, ==, true);
+    board_power_on(data, size);
+    board_set_handlers(MODEL_HANDLERS, handler);
     cysp_sim_set_rate(&sim, INSTRUCTIONS, 1, 1);
-    cysp_sim_set_counter(&sim, CYSP_SIM_CYCCNT, UINT32_MAX - setting);
-    cysp_reset();
     play();
     act_dump();
     return 0;

@@ -186,6 +186,12 @@ CYSP_LANDMARK void cysp_iteration_begin(void)
         cysp_trace_trust_task(); /* before the iteration's time starts */
     }
     uint64_t now = cysp_trace_record(CYSP_TRACE_BEGIN, (uintptr_t)__builtin_return_address(0));
+    if (CYSP_UNLIKELY(now - trace->ended_at > UINT32_MAX) && now && deadline.period &&
+        trace->has_begun && !trace->is_in_iteration) {
+        /* With 32 bits of time, the events since then could not be placed in the delay. */
+        use_free_ring();
+        now = cysp_trace_record(CYSP_TRACE_BEGIN, (uintptr_t)__builtin_return_address(0));
+    }
     if (now) {
         /* It cannot have been due before the last one ended. */
         uint64_t due = trace->began_at + deadline.period;

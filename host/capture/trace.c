@@ -180,6 +180,28 @@ static uint32_t first_task(struct replay *self)
     return context_for(self, 0, 0);
 }
 
+static uint32_t gap_before(const struct replay *self, size_t index)
+{
+    const struct event *events = self->events.items;
+    return index ? events[index - 1].before_end - events[index].before_end : 0;
+}
+
+/* Events hold 32 bits of time, so the gaps between them may fall short of a long iteration. Gives
+ * what they lack after its beginning, and that event's index. `time` is the first event's. */
+static uint64_t find_wraps(const struct replay *self, const struct profile_iteration *iteration,
+                           int64_t time, size_t *begin)
+{
+    uint64_t wraps = 0;
+    for (size_t i = 0; iteration->cycles > UINT32_MAX && i < self->events.count; i++) {
+        time += gap_before(self, i);
+        if (self->events.items[i].kind == CYSP_TRACE_BEGIN) {
+            *begin = i;
+            wraps = (uint64_t)MAX(time, 0) - MIN((uint64_t)MAX(time, 0), iteration->late_cycles);
+        }
+    }
+    return wraps;
+}
+
 static void replay_iteration(struct replay *self, struct profile_iteration *iteration)
 {
     const struct event *events = self->events.items;
@@ -187,14 +209,17 @@ static void replay_iteration(struct replay *self, struct profile_iteration *iter
     uint64_t after_last = count ? events[count - 1].before_end : iteration->cycles;
     int64_t first = (int64_t)(iteration->cycles - MIN(after_last, iteration->cycles));
     for (size_t i = 1; i < count; i++) {
-        first -= (uint32_t)(events[i - 1].before_end - events[i].before_end);
+        first -= gap_before(self, i);
     }
+    size_t begin = 0;
+    uint64_t wraps = find_wraps(self, iteration, first, &begin);
+    first -= (int64_t)wraps;
     self->timeline = (struct timeline){.iteration = iteration, .now = MIN(first, 0)};
     self->handlers.count = 0;
     iteration->context = self->task = first_task(self);
     spend_aside(self, PROFILE_ROW_UNTRACKED, (uint64_t)MAX(first, 0));
     for (size_t i = 0; i < count; i++) {
-        uint64_t gap = i ? (uint32_t)(events[i - 1].before_end - events[i].before_end) : 0;
+        uint64_t gap = gap_before(self, i);
         /* An exit shows that its handler was running already. */
         if (events[i].kind == CYSP_TRACE_EXIT) {
             follow(self, &events[i]);
@@ -203,9 +228,10 @@ static void replay_iteration(struct replay *self, struct profile_iteration *iter
                        gap - MIN(gap, self->hook_cost));
         spend_aside(self, PROFILE_ROW_PROFILER, MIN(gap, self->hook_cost));
         apply(self, &events[i]);
+        spend_aside(self, PROFILE_ROW_UNTRACKED, i == begin ? wraps : 0);
     }
     spend_aside(self, PROFILE_ROW_UNTRACKED, MIN(after_last, iteration->cycles));
-    iteration->unrecorded_cycles = (uint64_t)MAX(first, 0) + MIN(after_last, iteration->cycles);
+    iteration->unrecorded_cycles = (uint64_t)MAX(first, 0) + wraps + MIN(after_last, iteration->cycles);
     timeline_finish(&self->timeline, timeline_row_named(&self->rows, PROFILE_ROW_UNTRACKED));
 }
 
@@ -275,7 +301,8 @@ bool trace_to_profile(const struct dump *dump, const struct header *header,
             kept[dump_field(dump, line, CYSP_ITERATION_ROLE) != 0] = line;
         }
     }
-    bool has_iterations = kept[0] && kept[1];
+    /* The loop's line has the hooks' cost, without which the times would be too long. */
+    bool has_iterations = profile->loop.count && kept[0] && kept[1];
     if (has_iterations) {
         add_iteration(&self, kept[0]);
         add_iteration(&self, kept[1]);

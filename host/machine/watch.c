@@ -220,7 +220,10 @@ static void delete_single_hooks(struct machine *machine)
         uc_hook_del(machine->uc, watch->hook);
         if (watch->begins_block) {
             uc_tb translation;
-            uc_ctl_request_cache(machine->uc, watch->key.address, &translation);
+            /* uc_ctl_request_cache would overflow an int. */
+            uc_ctl(machine->uc,
+                   UC_CTL(UC_CTL_TB_REQUEST_CACHE, 2U, (unsigned)UC_CTL_IO_READ_WRITE),
+                   watch->key.address, &translation);
         }
     }
 }

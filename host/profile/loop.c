@@ -26,7 +26,7 @@ static bool are_listed(uint32_t function, const char *label, uint32_t caller, si
 
 bool profile_loop_is_sound(const struct profile_loop *loop, size_t functions, size_t contexts)
 {
-    bool is_sound = loop->iterations.count == 0 || loop->iterations.count == 2;
+    bool is_sound = loop->iterations.count == 0 || (loop->iterations.count == 2 && loop->count);
     for (size_t i = 0; i < loop->iterations.count; i++) {
         const struct profile_iteration *iteration = &loop->iterations.items[i];
         is_sound &= iteration->context < contexts;

@@ -76,7 +76,9 @@ CYSP_INLINE void cysp_port_set_clock(uint32_t core_hz)
 #else
 
 #define CYSP_PORT_IS_HOST 1
+#ifndef CYSP_PORT_HAS_DWT /* 0 gives the paths of an M0 */
 #define CYSP_PORT_HAS_DWT 1
+#endif
 
 #ifdef __cplusplus
 extern "C" {
