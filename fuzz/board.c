@@ -71,8 +71,9 @@ void board_power_on(const uint8_t *data, size_t size)
     if (clock->kind == CYSP_CLOCK_SYSTICK) {
         rig_run_systick((uint32_t)clock->period, clock->has_handler ? rig_tick_handler : NULL);
     }
-    const struct cysp_timer timer = {read_timer, 0, clock->bits ? 0 : (uint32_t)clock->period,
-                                     clock->bits, clock->counts_down, false};
+    const struct cysp_timer timer = {
+        read_timer,         0,    clock->bits ? 0 : (uint32_t)clock->period, clock->bits,
+        clock->counts_down, false};
     EXPECT(CYSP_OK == (clock->kind == CYSP_CLOCK_TIMER ? cysp_use_timer(&timer)
                                                        : cysp_use_clock(clock->kind)));
     EXPECT(rig_start() == CYSP_OK);

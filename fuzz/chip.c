@@ -37,15 +37,16 @@ static void use_values(struct program *program, const struct chip_value *values)
 static struct image *make_firmware(const struct chip *chip)
 {
     struct program program = {{
-        0xA004, /* start: adr r0, accesses */
-        0xC806, /* next: ldm r0!, {r1, r2} */
-        0x2900, /* cmp r1, #0 */
-        0xD0FB, /* beq start */
-        0x680B, /* ldr r3, [r1] */
-        0x431A, /* orrs r2, r3 */
-        0x600A, /* str r2, [r1] */
-        0xE7F8, /* b next */
-    }, .count = 0};
+                                  0xA004, /* start: adr r0, accesses */
+                                  0xC806, /* next: ldm r0!, {r1, r2} */
+                                  0x2900, /* cmp r1, #0 */
+                                  0xD0FB, /* beq start */
+                                  0x680B, /* ldr r3, [r1] */
+                                  0x431A, /* orrs r2, r3 */
+                                  0x600A, /* str r2, [r1] */
+                                  0xE7F8, /* b next */
+                              },
+                              .count = 0};
     use_values(&program, chip->values);
     for (size_t i = 0; i < chip->uarts.count; i++) {
         use_values(&program, chip->uarts.items[i].values);

@@ -102,7 +102,7 @@ static void check_watch(const struct profile_counter *row, const struct counter 
     for (size_t i = 0; i < COUNT_OF(found); i++) {
         uint64_t truth = is->samples[(is->count * thousandths[i] + 999) / 1000 - 1];
         if (truth >= UNITS_IN_US / 10) {
-            require_near(found[i], truth, (long double)(truth / 16 + margin) / 8.4L + 1);
+            require_near(found[i], truth, (truth / 16.0L + margin) * 1000 / UNITS_IN_US + 1);
         }
     }
 }

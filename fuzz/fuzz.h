@@ -14,12 +14,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
-#define REQUIRE(left, relation, right) \
-    __extension__({ \
-        uint64_t left_side = (left); \
-        uint64_t right_side = (right); \
-        require(left_side relation right_side, left_side, right_side, \
-                __FILE__ ": " #left " " #relation " " #right); \
+#define REQUIRE(left, relation, right)                                                             \
+    __extension__({                                                                                \
+        uint64_t left_side = (left);                                                               \
+        uint64_t right_side = (right);                                                             \
+        require(left_side relation right_side, left_side, right_side,                              \
+                __FILE__ ": " #left " " #relation " " #right);                                     \
     })
 #define EXPECT(condition) REQUIRE((bool)(condition), ==, true)
 

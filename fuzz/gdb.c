@@ -62,9 +62,9 @@ static void reply_truly(const char *request, size_t most_bytes, unsigned damage)
 {
     static char text[2 * UINT16_MAX];
     snprintf(text, sizeof text, "%s",
-             request[0] == 'q'   ? "PacketSize=200;QNonStop+"
+             request[0] == 'q' ? "PacketSize=200;QNonStop+"
              : request[0] == 3 ? "T02"
-                                 : "OK");
+                               : "OK");
     if (request[0] == 'm') {
         char *comma;
         uint32_t address = (uint32_t)strtoul(request + 1, &comma, 16);
@@ -162,7 +162,7 @@ bool __wrap_wait_for(int fd, short events, uint64_t deadline, uint64_t grace)
 static void read_memory(struct target *target)
 {
     uint32_t address = take_number(&input, 2);
-    size_t size = take_number(&input, 2) % 1024;
+    size_t size = 1 + take_number(&input, 2) % 1024;
     uint8_t *bytes = malloc(size);
     bool is_read = target_read(target, address, bytes, size);
     EXPECT(is_read || has_lied || !was_honest);

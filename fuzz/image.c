@@ -37,7 +37,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
         return size;
     }
     size = LLVMFuzzerMutate(data, size, most);
-    for (struct input input = {data, data + size}; seed % 8 && data[0] == ':' && has_more(&input);) {
+    for (struct input input = {data, data + size};
+         seed % 8 && data[0] == ':' && has_more(&input);) {
         struct input line = take_line(&input);
         if (input_size(line) % 2) {
             mend_record((char *)line.next, input_size(line));

@@ -41,7 +41,7 @@ foreach name, settings : {
   'trace': ['-mcpu=cortex-m3', '-DCYSP_CFG_TRACE=32'],
 }
   ram_firmware += custom_target(output: 'ram_@0@.elf'.format(name),
-    input: ['ram_firmware.c', '../examples/board/startup.c', core_cortex_m_sources],
+    input: ['firmware/busy.c', '../examples/board/startup.c', core_cortex_m_sources],
     command: [arm_gcc, '-O1', '-mthumb', '-ffreestanding', '-nostdlib', '-finstrument-functions',
       '-ffunction-sections', '-fdata-sections', '-Wl,--gc-sections', settings,
       '-DCYSP_CFG_CONTEXTS=3', '-DCYSP_CFG_COUNTERS=2', '-I' + root / 'core/include',

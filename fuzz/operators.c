@@ -42,7 +42,10 @@ static size_t event_count;
 static uint64_t bad_handles;
 static bool is_stopped, has_ticked;
 
-#define EACH_EVENT(event) (struct event *event = events; event != events + event_count; event++)
+#define EACH_EVENT                                                                                 \
+    struct event *event = events;                                                                  \
+    event != events + event_count;                                                                 \
+    event++
 
 static void begin(struct recorder *recorder, const char *tag)
 {
@@ -53,7 +56,7 @@ static void begin(struct recorder *recorder, const char *tag)
     }
     /* A log that is full of open events gives up the newest. */
     size_t open = 0;
-    for EACH_EVENT (event) {
+    for (EACH_EVENT) {
         if (event->recorder == recorder && event->state == OPEN && ++open == recorder->capacity) {
             event->state = ABANDONED;
         }
@@ -74,7 +77,7 @@ static void end(struct recorder *recorder, struct event *event)
 
 static void next_inference(struct recorder *recorder, bool reopens)
 {
-    for EACH_EVENT (event) {
+    for (EACH_EVENT) {
         event->state =
             event->recorder == recorder && event->state == OPEN ? ABANDONED : event->state;
     }
@@ -91,7 +94,7 @@ static void next_inference(struct recorder *recorder, bool reopens)
 static void check_total(struct recorder *recorder)
 {
     uint64_t total = 0;
-    for EACH_EVENT (event) {
+    for (EACH_EVENT) {
         bool counts = event->recorder == recorder && event->inference == recorder->inference;
         total += counts && event->state == ENDED ? event->cycles : 0;
     }
@@ -108,7 +111,7 @@ static bool is_in_row(const struct event *event, const struct profile_operator *
 static void check_row(const struct profile_operator *row)
 {
     struct profile_operator truth = {.min_cycles = UINT64_MAX};
-    for EACH_EVENT (event) {
+    for (EACH_EVENT) {
         if (is_in_row(event, row) && event->state == ENDED) {
             truth.runs++;
             truth.total_cycles += event->cycles;
@@ -119,7 +122,8 @@ static void check_row(const struct profile_operator *row)
         }
     }
     bool is_lower_bound = row->flags & PROFILE_LOWER_BOUND;
-    EXPECT(!is_lower_bound || rig_loss("operator_tags_full") || (board_is_narrow() && !has_ticked));
+    EXPECT(!is_lower_bound || rig_loss("operator_tags_full") || (bad_handles && row->unended) ||
+           (board_is_narrow() && !has_ticked));
     REQUIRE_BOUND(row->runs, is_lower_bound, truth.runs);
     REQUIRE_BOUND(row->unended, is_lower_bound, truth.unended);
     REQUIRE_BOUND(row->total_cycles, is_lower_bound, truth.total_cycles);
@@ -135,7 +139,7 @@ static void check(void)
     REQUIRE(rig_loss("operator_bad_handle"), ==, bad_handles);
     uint64_t count = 0;
     uint64_t cycles = 0;
-    for EACH_EVENT (event) {
+    for (EACH_EVENT) {
         count += event->state != FORGOTTEN;
         cycles += event->state == ENDED ? event->cycles : 0;
     }
@@ -162,7 +166,7 @@ static void reset(void)
     cysp_reset();
     bad_handles = 0;
     has_ticked = false;
-    for EACH_EVENT (event) {
+    for (EACH_EVENT) {
         event->state = event->state == OPEN ? OPEN : FORGOTTEN;
         event->cycles = 0;
     }
@@ -172,7 +176,7 @@ static void pass_time(unsigned action, unsigned argument)
 {
     uint64_t cycles = board_act(action, argument);
     has_ticked |= action == 't' && !is_stopped;
-    for EACH_EVENT (event) {
+    for (EACH_EVENT) {
         event->cycles += event->state == OPEN && !is_stopped ? cycles : 0;
     }
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Saved profiles. Most mutations change the parsed document, since few changes to its text would
- * leave it JSON. */
-#include "profile/json.h"
+/* A saved profile, or a list of two to compare. Most mutations change the parsed document, since
+ * few changes to its text would leave it JSON. */
+#include "profile/names.h"
 #include "readers.h"
 
 #include <libiberty/libiberty.h>
@@ -103,13 +103,40 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     return size;
 }
 
+static void compare_pair(const json_t *pair)
+{
+    struct profile profiles[DIFF_AGES] = {0};
+    bool are_read = true;
+    for (size_t age = 0; age < DIFF_AGES; age++) {
+        char *text = json_dumps(json_array_get(pair, age), JSON_ENCODE_ANY);
+        are_read &=
+            read_profile(text, strlen(text), &profiles[age], &(struct error){0}) == PROFILE_READ;
+        profile_name_functions(&profiles[age], NULL);
+        free(text);
+    }
+    if (are_read) {
+        const struct diff_options options = {.has_limit = true, .limit = 0.03};
+        struct diff diff = diff_make(&profiles[DIFF_OLD], &profiles[DIFF_NEW], &options);
+        write_diff(&diff);
+        diff_free(&diff);
+    }
+    profile_free(&profiles[DIFF_OLD]);
+    profile_free(&profiles[DIFF_NEW]);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     json_t *document = json_loadb((const char *)data, size, JSON_REJECT_DUPLICATES, NULL);
     struct profile profile = {0};
-    struct error error = {0};
-    if (document && check_outcome(profile_from_json(document, "old", &profile, &error), &error)) {
+    enum profile_reading reading = read_profile(data, size, &profile, &(struct error){0});
+    /* Jansson passes over a zero byte after a number or a word. */
+    if (!memchr(data, 0, size)) {
+        REQUIRE(reading != PROFILE_NOT_JSON, ==, json_is_object(document));
+    }
+    if (reading == PROFILE_READ) {
         check_profile(&profile, NULL);
+    } else if (json_array_size(document) == DIFF_AGES) {
+        compare_pair(document);
     }
     json_decref(document);
     return 0;

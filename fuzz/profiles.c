@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Whatever a reader accepts goes on to the exporters, which trust it. */
-#include "export/format.h"
-#include "profile/json.h"
+#include "export/diff_format.h"
 #include "profile/names.h"
 #include "readers.h"
 
@@ -15,23 +14,71 @@ static struct output export(const struct export_format *format, const struct pro
 {
     struct output output;
     FILE *stream = open_memstream(&output.bytes, &output.size);
-    format->write(profile, options, stream);
+    struct error error = {0};
+    if (!format->accepts || check_outcome(format->accepts(profile, options, &error), &error)) {
+        format->write(profile, options, stream);
+    }
     fclose(stream);
     return output;
+}
+
+struct feeder {
+    struct input rest;
+    size_t piece;
+};
+
+static size_t feed(void *buffer, size_t size, void *user)
+{
+    struct feeder *feeder = user;
+    size = MIN(MIN(size, feeder->piece), input_size(feeder->rest));
+    memcpy(buffer, feeder->rest.next, size);
+    feeder->rest.next += size;
+    return size;
+}
+
+enum profile_reading read_profile(const void *text, size_t size, struct profile *profile,
+                                  struct error *error)
+{
+    struct feeder feeder = {{text, (const uint8_t *)text + size}, size % 2 ? SIZE_MAX : 61};
+    struct json_source source = {.feed = feed, .user = &feeder};
+    enum profile_reading reading = profile_read_json(&source, "saved", profile, error);
+    EXPECT(reading != PROFILE_NOT_JSON || source.syntax.text[0]);
+    check_outcome(reading != PROFILE_REFUSED, error);
+    return reading;
 }
 
 static void read_back(const struct profile *profile, struct profile *copy)
 {
     struct output saved =
         export(export_format_of_path("saved.json"), profile, &(struct export_options){0});
-    json_t *document = json_loadb(saved.bytes, saved.size, JSON_REJECT_DUPLICATES, NULL);
     struct error error = {"it is not JSON"};
-    if (!document || !profile_from_json(document, "saved.json", copy, &error)) {
+    if (read_profile(saved.bytes, saved.size, copy, &error) != PROFILE_READ) {
         fprintf(stderr, "%s\nThis does not read back: %s\n", saved.bytes, error.text);
         abort();
     }
-    json_decref(document);
     free(saved.bytes);
+}
+
+void write_diff(const struct diff *diff)
+{
+    for (const struct diff_format *format = diff_formats; format->name; format++) {
+        struct output output;
+        FILE *stream = open_memstream(&output.bytes, &output.size);
+        format->write(diff, &(struct export_options){.top = 3, .width = 60}, stream);
+        fclose(stream);
+        free(output.bytes);
+    }
+}
+
+/* Nothing has changed, so nothing may be said to have grown. */
+static void compare_in_diff(const struct profile *profile, const struct profile *copy)
+{
+    struct diff diff = diff_make(profile, copy, &(struct diff_options){.has_limit = true});
+    for (size_t i = 0; i < diff.rows.count; i++) {
+        EXPECT(diff.rows.items[i].verdict != DIFF_FAIL);
+    }
+    write_diff(&diff);
+    diff_free(&diff);
 }
 
 static void compare(const struct export_format *format, const struct profile *profile,
@@ -57,6 +104,7 @@ void check_profile(struct profile *profile, const struct image *image)
         compare(format, profile, &copy, &(struct export_options){0});
     }
     compare(export_formats, profile, &copy, &(struct export_options){.top = 2, .width = 40});
+    compare_in_diff(profile, &copy);
     profile_free(&copy);
     profile_free(profile);
 }

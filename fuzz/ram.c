@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Memory dumps. The first byte chooses a build of ram_firmware.c and a moment of its run. Each four
- * after it damage that memory, as `damage` says, so inputs outlast changes to the core's layout. */
+/* Memory dumps. The first byte chooses a build of firmware/busy.c and a moment of its run. Each
+ * four after it damage that memory, as `damage` says, so inputs outlast changes to the core's
+ * layout. */
 #include "machine/observer.h"
 #include "ram/file.h"
 #include "readers.h"

@@ -3,8 +3,9 @@
 #ifndef FUZZ_READERS_H
 #define FUZZ_READERS_H
 
+#include "diff/diff.h"
 #include "fuzz.h"
-#include "profile/profile.h"
+#include "profile/json.h"
 #include "support/error.h"
 #include "symbols/image.h"
 
@@ -19,6 +20,12 @@ bool check_outcome(bool is_read, const struct error *error);
 
 /* The text as Windows saves it, with a byte order mark and CRLF. The caller frees it. */
 char *resave_text(const uint8_t *data, size_t size, size_t *new_size);
+
+enum profile_reading read_profile(const void *text, size_t size, struct profile *profile,
+                                  struct error *error);
+
+/* In every format. */
+void write_diff(const struct diff *diff);
 
 /* Saves the profile, reads it back, and requires the same output of both in every format. Names
  * its rows first, as the command does, and frees it. */

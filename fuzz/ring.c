@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The trace ring, and the timeline that the host makes of it, against a list of every stretch of
  * time and of every iteration. Actions are as in stack.c, with no jumps: see `act`. */
+// lint-flags: -DCYSP_CFG_TRACE=16
 #include "board.h"
 
 #include <cycspan/trace.h>

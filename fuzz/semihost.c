@@ -187,6 +187,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     while (has_more(&input)) {
         make_call(&input);
     }
-    EXPECT(memcmp(memory_readable(&machine->memory, FLASH, 1), flash->bytes, flash->file_size) == 0);
+    EXPECT(memcmp(memory_readable(&machine->memory, FLASH, 1), flash->bytes, flash->file_size) ==
+           0);
     return 0;
 }

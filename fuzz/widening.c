@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Every narrow counter against plain 64-bit sums: the board's clocks of 8 to 32 bits, and two
  * snapshots of hardware events. The second byte chooses the events: see `setups`. */
+#include "../core/src/cysp_dwt.h"
 #include "board.h"
 
 #include <cycspan/port.h>
@@ -54,7 +55,8 @@ static void count(unsigned event, uint64_t cycles)
             truth->counts[event] += cycles;
         }
         truth->span_cycles += cycles;
-        truth->may_doubt |= (setup->bits == 8 ? truth->span_cycles : since_tick) > setup->safe_cycles;
+        truth->may_doubt |=
+            (setup->bits == 8 ? truth->span_cycles : since_tick) > setup->safe_cycles;
     }
 }
 
@@ -177,6 +179,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     board_power_on(data, size);
     setup = &setups[take_byte(&input) % COUNT_OF(setups)];
+    /* The core first proves that the DWT counts, which needs accesses that take time. */
+    sim.cpu.access_cycles = 1;
+    cysp_dwt_start();
+    sim.cpu.access_cycles = 0;
+    cysp_tick();
+    cysp_reset();
     memcpy(events, setup->events, sizeof events);
     snapshots[0] = outer;
     snapshots[1] = inner;

@@ -231,7 +231,8 @@ static void replay_iteration(struct replay *self, struct profile_iteration *iter
         spend_aside(self, PROFILE_ROW_UNTRACKED, i == begin ? wraps : 0);
     }
     spend_aside(self, PROFILE_ROW_UNTRACKED, MIN(after_last, iteration->cycles));
-    iteration->unrecorded_cycles = (uint64_t)MAX(first, 0) + wraps + MIN(after_last, iteration->cycles);
+    iteration->unrecorded_cycles =
+        (uint64_t)MAX(first, 0) + wraps + MIN(after_last, iteration->cycles);
     timeline_finish(&self->timeline, timeline_row_named(&self->rows, PROFILE_ROW_UNTRACKED));
 }
 

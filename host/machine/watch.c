@@ -221,8 +221,7 @@ static void delete_single_hooks(struct machine *machine)
         if (watch->begins_block) {
             uc_tb translation;
             /* uc_ctl_request_cache would overflow an int. */
-            uc_ctl(machine->uc,
-                   UC_CTL(UC_CTL_TB_REQUEST_CACHE, 2U, (unsigned)UC_CTL_IO_READ_WRITE),
+            uc_ctl(machine->uc, UC_CTL(UC_CTL_TB_REQUEST_CACHE, 2U, (unsigned)UC_CTL_IO_READ_WRITE),
                    watch->key.address, &translation);
         }
     }
