@@ -9,7 +9,8 @@ sanitizers = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all'
 compile = [clang, '-std=c11', '-O1', '-g1', '-I' + root / 'core/include', '-I' + root / 'host',
   '-I' + root / 'hal_sim/include', '-I' + meson.project_build_root() / 'host', sanitizers,
   host_args, strict_warnings, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
-libraries = ['-lunicorn', '-liberty', '-ldw', '-lelf', '-ljansson', '-linih', '-lz', '-lm']
+libraries = ['-lunicorn', '-liberty', '-ldw', '-lelf', '-ljansson', '-linih', '-lz', '-lm',
+  '-lprotobuf-c']
 
 core = core_host_sources + rig_sources + files('board.c')
 small = rig_args + ['-include' + meson.current_source_dir() / 'cold_boot.h',
@@ -29,7 +30,7 @@ foreach name, library : {
   foreach source : library[0]
     object = '@0@_@1@'.format(name, source).underscorify()
     objects += custom_target(input: source, output: object + '.o', depfile: object + '.d',
-      command: compile + library[1])
+      depends: name == 'host' ? pprof_messages : [], command: compile + library[1])
   endforeach
   archives += {name: static_library('fuzz_' + name, objects, build_by_default: false)}
   flags += {name: library[1]}
@@ -77,7 +78,7 @@ foreach name, target : {
       command: compile + flags[library])
   endforeach
   program = custom_target(output: 'fuzz_' + name, build_by_default: true,
-    input: [objects, archives[library], archives['host'], hal_sim_lib],
+    input: [objects, archives[library], archives['host'], pprof_lib, hal_sim_lib],
     depends: target.get('needs', []),
     command: [clang, sanitizers, '-fuse-ld=lld', '@INPUT@', '-o', '@OUTPUT@', libraries,
       target.get('link_args', [])])

@@ -25,8 +25,10 @@ CYSP_CHOICE_INLINE uint64_t cysp_choice_distance(uint64_t a, uint64_t b)
 CYSP_CHOICE_INLINE bool cysp_choice_add(struct cysp_choice *choice, uint64_t time)
 {
     bool is_first = !choice->count++;
-    bool is_worst = is_first || (!choice->overruns && time > choice->worst);
-    choice->overruns += choice->budget && time > choice->budget;
+    bool is_over = choice->budget && time > choice->budget;
+    /* A slower one may have come before the budget was set. */
+    bool is_worst = is_first || (!choice->overruns && (is_over || time > choice->worst));
+    choice->overruns += is_over;
     choice->worst = is_worst ? time : choice->worst;
     choice->shortest = is_first || time < choice->shortest ? time : choice->shortest;
     choice->longest = time > choice->longest ? time : choice->longest;
