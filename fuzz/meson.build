@@ -28,7 +28,7 @@ foreach name, library : {
 }
   objects = []
   foreach source : library[0]
-    object = '@0@_@1@'.format(name, source).underscorify()
+    object = '@0@_@1@'.format(name, source).split(':')[0].underscorify()
     objects += custom_target(input: source, output: object + '.o', depfile: object + '.d',
       depends: name == 'host' ? pprof_messages : [], command: compile + library[1])
   endforeach

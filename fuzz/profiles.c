@@ -4,6 +4,10 @@
 #include "profile/names.h"
 #include "readers.h"
 
+enum {
+    EXCERPT = 300
+};
+
 struct output {
     char *bytes;
     size_t size;
@@ -86,9 +90,14 @@ static void compare(const struct export_format *format, const struct profile *pr
 {
     struct output before = export(format, profile, options);
     struct output after = export(format, copy, options);
-    if (before.size != after.size || memcmp(before.bytes, after.bytes, before.size) != 0) {
-        fprintf(stderr, "%s\nOnce saved, that %s becomes:\n%s\n", before.bytes, format->name,
-                after.bytes);
+    size_t same = 0;
+    while (same < MIN(before.size, after.size) && before.bytes[same] == after.bytes[same]) {
+        same++;
+    }
+    if (same != MAX(before.size, after.size)) {
+        same -= MIN(same, EXCERPT / 2);
+        fprintf(stderr, "In %s:\n%.*s\nOnce saved, that becomes:\n%.*s\n", format->name, EXCERPT,
+                before.bytes + same, EXCERPT, after.bytes + same);
         abort();
     }
     free(before.bytes);
