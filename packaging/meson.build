@@ -21,8 +21,9 @@ pkgconfig.generate(core_host_lib, name: 'cycspan-host', subdirs: 'cycspan/core',
   variables: {'coredir': '${prefix}' / core_dir})
 
 # These come from the command itself, which a cross build cannot run.
+installed_targets = [core_host_lib, hal_sim_lib]
 if not meson.is_cross_build()
-  custom_target('descriptions',
+  installed_targets += custom_target('descriptions',
     command: [python, files('describe.py'), cycspan, '@OUTDIR@'],
     depend_files: ['cycspan.1.in', 'cycspan.in', '_cycspan.in', 'cycspan.fish.in'],
     output: ['cycspan.1', 'cycspan', '_cycspan', 'cycspan.fish'],

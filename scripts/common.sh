@@ -16,6 +16,8 @@ test_packages=("${demo_packages[@]}"
     libstdc++-arm-none-eabi-newlib picolibc-arm-none-eabi libxxhash-dev
     chromium chromium-driver python3-selenium fonts-dejavu-core
     cmake make git zsh fish bash-completion mandoc)
+release_packages=("${demo_packages[@]}"
+    build-essential debhelper lintian git python3-pytest)
 lint_packages=("${test_packages[@]}"
     clang-format clang-tidy shellcheck flake8 mypy node-typescript eslint)
 

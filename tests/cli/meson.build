@@ -9,6 +9,6 @@ foreach file : listed.stdout().strip().split('\n')
   name = import('fs').stem(file)
   test(name, pytest,
     args: ['-q', file, '--basetemp', meson.current_build_dir() / name],
-    env: firmware_environment, depends: [cycspan, halts, sweep],
+    env: firmware_environment, depends: [cycspan, installed_targets, halts, sweep],
     suite: 'cli', timeout: 600, priority: 1)
 endforeach
