@@ -88,8 +88,9 @@ def zsh_cases(commands: list[Command]) -> Iterator[str]:
             if option.takes_file or option.takes_directory:
                 action = "_files" if option.takes_file else "_files -/"
             if option.takes_file and option.words:
-                action = f'_alternative "names:name:({option.words})" files:file:_files'
-            value = ":".join(["", option.value.replace(":", r"\:"), action]) if option.value else ""
+                action = f' _alternative "names:name:({option.words})" files:file:_files'
+            fields = [option.value, action] if option.value else []
+            value = "".join(":" + field.replace(":", r"\:") for field in fields)
             for word in option.spellings:
                 joint = "" if not value else "=" if word.startswith("--") else "+"
                 specifications.append(f"*{word}{joint}[{help}]{value}")

@@ -35,7 +35,7 @@ extern const struct cli_command diff_command;
 struct cli_option {
     const char *name;
     /* Its name in the help, or NULL if it takes none. The shells complete FILE, DIR, lower-case
-     * words such as "self|total", and the names that help.c lists: CORE, CHIP|FILE and FORMAT. */
+     * words such as "self|total", and the names that help.c lists, such as CORE and FORMAT. */
     const char *value;
     const char *help;
     /* Stores the value in `target`, or says what is wrong with it. */

@@ -3,6 +3,7 @@
 #include "cli/emulation.h"
 #include "support/file.h"
 #include "support/number.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 #include <errno.h>
@@ -91,6 +92,12 @@ bool emulation_parse_base(const char *text, void *target, struct error *error)
            error_set(error, "'%s' is not a word's address, such as 0x08004000", text);
 }
 
+static void consider_symbol(void *suggestion, const char *name, uint64_t address)
+{
+    (void)address;
+    suggestion_consider(suggestion, name);
+}
+
 void emulation_place_load(const struct image *image, struct machine_load *load)
 {
     uint64_t address;
@@ -99,8 +106,11 @@ void emulation_place_load(const struct image *image, struct machine_load *load)
         return;
     }
     if (!image_find_symbol(image, load->symbol, &address, &size)) {
-        cli_fail("--load: %s has no symbol '%s'; name a variable that the code uses, or an address",
-                 image->path, load->symbol);
+        struct suggestion suggestion = {.typed = load->symbol};
+        image_find_prefixed(image, "", consider_symbol, &suggestion);
+        cli_fail(
+            "--load: %s has no symbol '%s'%s; name a variable that the code uses, or an address",
+            image->path, load->symbol, suggestion.hint);
     }
     if (size && load->size > size) {
         cli_fail("--load: %s has %" PRIu64 " bytes, and %s holds only %" PRIu64, load->path,

@@ -75,9 +75,6 @@ static _Noreturn void refuse_option(const struct parser *parser, const char *wor
     if (known) {
         cli_fail("--%s takes no value", known->option->name);
     }
-    if (optopt) {
-        cli_fail("%s has no option -%c; see 'cycspan %s --help'", command, optopt, command);
-    }
     char *typed = xstrndup(word, strcspn(word, "="));
     struct suggestion suggestion = {.typed = typed + strspn(typed, "-")};
     for (size_t i = 0; i < parser->options.count; i++) {
@@ -115,12 +112,15 @@ char **cli_parse(const struct cli_command *command, const struct cli_group *grou
     struct parser parser = {.command = command};
     bind_groups(&parser, groups);
     int code = 0;
-    while ((code = getopt_long(argc, argv, parser.letters.items, parser.long_options.items,
-                               NULL)) != -1) {
+    for (int next = 1; (code = getopt_long(argc, argv, parser.letters.items,
+                                           parser.long_options.items, NULL)) != -1;
+         next = optind) {
         const struct bound_option *bound = find_option(&parser, code);
         struct error error;
         if (!bound) {
-            refuse_option(&parser, argv[optind - 1]);
+            /* Within a word such as -cpu, optind stays on it, and may have passed operands. */
+            bool is_past = optind > next && argv[optind - 1][0] == '-' && argv[optind - 1][1];
+            refuse_option(&parser, argv[optind - is_past]);
         }
         if (bound->option == &help_option) {
             help_print_command(command, groups);

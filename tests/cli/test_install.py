@@ -82,7 +82,7 @@ def zsh(share, line):
     tool("timeout", "60", "zsh", "-fc", f"""
         zmodload zsh/zpty
         zpty shell zsh -f
-        zpty -w shell 'source ../setup.zsh; print RE""ADY'
+        zpty -w shell 'source ../setup.zsh; PS1=RE""ADY'
         zpty -r shell said '*READY*'
         zpty -w shell {shlex.quote(line)}$'\\t\\x15''print FIN""ISHED'
         zpty -r shell said '*FINISHED*'""")

@@ -45,6 +45,10 @@ def test_every_command_has_help_with_examples(cycspan):
     ("run a b", "'b' is one argument too many"),
     ("run a --max_cycles=5", "did you mean --max-cycles?"),
     ("run a -z", "no option -z"),
+    ("run a -cpu m4", "no option -cpu (did you mean --cpu?)"),
+    ("run --cpu=m4 -clock 1M a", "no option -clock (did you mean --clock?)"),
+    ("report - -top 3", "no option -top (did you mean --top?)"),
+    ("help rnu", "did you mean run?"),
     ("run a --help=me", "takes no value"),
     ("run a -o", "--output needs a value"),
     ("run a --format jsno", "did you mean json?"),
@@ -84,7 +88,12 @@ def test_mistakes_are_caught_before_the_run(cycspan, endless, tmp_path):
     assert "No such file" in refusal(cycspan, "run", tmp_path / "absent.elf")
     assert "cycspan run" in refusal(cycspan, "report", endless)
     assert "cycspan run" in refusal(cycspan, endless)
-    assert "did you mean step?" in refusal(cycspan, "run", endless, "--until", "setp")
+    for command in "run", "verify":
+        for option in "--until", "--from", "--entry", "--stub":
+            assert "did you mean step?" in refusal(cycspan, command, endless, option, "setp")
+        assert "did you mean rp2040?" in refusal(cycspan, command, endless, "--chip", "rp2400")
+    assert "did you mean step?" in refusal(cycspan, "run", endless, "--iteration", "setp")
+    assert "did you mean turns?" in refusal(cycspan, "run", endless, "--load", "/dev/null@truns")
     for option in "-o", "--console":
         assert "No such file" in refusal(cycspan, "run", endless, option, tmp_path / "no/a.json")
         assert "Is a directory" in refusal(cycspan, "run", endless, option, tmp_path)
