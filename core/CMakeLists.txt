@@ -24,6 +24,9 @@ endfunction()
 
 _cycspan_core_sources(sources)
 _cycspan_add(core "${CMAKE_CURRENT_LIST_DIR}/include" ${sources})
+# With LTO it is the link that makes the code, and unused parts must still be dropped.
+_cycspan_read_flags(sections flags/core-sections)
+target_link_options(cycspan_core INTERFACE ${sections})
 
 file(GLOB adapters RELATIVE "${CMAKE_CURRENT_LIST_DIR}/adapters" adapters/*)
 foreach(adapter IN LISTS adapters)

@@ -13,7 +13,7 @@ CYCSPAN_SOURCES := $(wildcard $(CYCSPAN_CORE)/src/*.[cS] \
 CYCSPAN_OBJECTS := $(patsubst $(CYCSPAN_CORE)/%,$(CYCSPAN_BUILD)/%.o,$(CYCSPAN_SOURCES))
 CYCSPAN_INCLUDES := $(addprefix -I,$(CYCSPAN_CORE)/include $(cycspan_adapters))
 CYCSPAN_INSTRUMENT = $(CYCSPAN_INCLUDES) @$(CYCSPAN_CORE)/flags/instrument-$(CYCSPAN_COMPILER)
-CYCSPAN_LDFLAGS := @$(CYCSPAN_CORE)/instrumented.ldflags
+CYCSPAN_LDFLAGS := @$(CYCSPAN_CORE)/instrumented.ldflags @$(CYCSPAN_CORE)/flags/core-sections
 
 # $(call cycspan_compile,COMPILER AND FLAGS). The firmware's warnings are for its own code.
 define cycspan_compile

@@ -26,10 +26,12 @@ meson.override_dependency('cycspan-host', core_host_dep)
 
 # For firmware. The sources join the target that depends on them, and so get its -mcpu and its
 # CYSP_CFG_* settings.
+section_flags = fs.read('flags/core-sections').split()
 core_dep = declare_dependency(
   include_directories: core_include,
   sources: core_cortex_m_sources,
-  compile_args: fs.read('flags/core-sections').split())
+  compile_args: section_flags,
+  link_args: section_flags)
 meson.override_dependency('cycspan-core', core_dep)
 
 instrument_flags = fs.read('flags/instrument-' + (cc.get_id() == 'gcc' ? 'gcc' : 'clang')).split()

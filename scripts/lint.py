@@ -15,7 +15,8 @@ from toolchain import BOARD, CXX_SUFFIXES, ROOT, BuildError, clang_driver, gcc_d
 Command = list[str]
 
 SOURCE_SUFFIXES = {".c", *CXX_SUFFIXES}
-FIRMWARE_FOLDERS = ["fuzz/firmware", "core", "examples", "tests/firmware", "bench/firmware", "bench/target"]
+FIRMWARE_FOLDERS = ["fuzz/firmware", "core", "examples", "tests/firmware", "tests/consumers",
+                    "bench/firmware", "bench/target"]
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Wundef", "-Wformat=2", "-Wvla"]
 # The analyser's default budget is ten times this, and would take most of CI's time.
 ANALYSER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]

@@ -220,6 +220,19 @@ static void check_tick(struct checker *self)
         "Call it from SysTick's handler.");
 }
 
+/* The two largest tables stand for all that is linked in vain. */
+static void check_unused_parts(struct checker *self)
+{
+    if (has(self, "cysp_sampler") && !uses(self, "cysp_sample_at") && has(self, "cysp_mcount") &&
+        !self->scan.callers[SCAN_MCOUNT]) {
+        add(self, false,
+            xstrdup("Parts of the core that nothing uses are linked, and take RAM and flash."),
+            "Compile the core with -ffunction-sections -fdata-sections, and link with those and "
+            "the flag.")
+            ->flag = xstrdup("-Wl,--gc-sections");
+    }
+}
+
 bool check_image(const struct image *image, struct findings *findings, struct error *error)
 {
     if (image->architecture == IMAGE_FOREIGN || image->architecture == IMAGE_ARM_NOT_M) {
@@ -240,6 +253,7 @@ bool check_image(const struct image *image, struct findings *findings, struct er
     check_size(&self, SCAN_ENTER_HOOK, "cysp_setting_functions", "CYSP_CFG_FUNCTIONS");
     check_size(&self, SCAN_MCOUNT, "cysp_setting_call_counts", "CYSP_CFG_CALL_COUNTS");
     check_tick(&self);
+    check_unused_parts(&self);
     check_functions(&self, false, is_tiny,
                     "These functions cost less than their hooks, which slow the firmware and blur "
                     "their callers' figures");

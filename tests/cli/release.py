@@ -45,6 +45,9 @@ rtos.elf: $(wildcard {examples}/rtos/*.c) {examples}/board/startup.c $(CYCSPAN_O
     run("make", "-sj2")
     run("cycspan", "verify", "rtos.elf")
     assert "SysTick_Handler" in run("cycspan", "run", "rtos.elf", "--chip=mps2-an386", "--top=all")
+    run("cycspan", "run", "rtos.elf", "-o", "profile.html")
+    page = (folder / "profile.html").read_text()
+    assert "SysTick_Handler" in page and "<script" in page
 
     [found] = prefix.rglob("pkgconfig")
     pkg_config = ["env", f"PKG_CONFIG_LIBDIR={found}", "pkg-config",

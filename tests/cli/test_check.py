@@ -47,6 +47,11 @@ def test_sound_firmware_has_no_findings(build, cycspan, options):
     assert "3 functions with hooks" in shown and "Nothing is amiss" in shown
 
 
+def test_parts_that_are_linked_in_vain_get_advice(build, cycspan):
+    elf = build(ldflags=["-Wl,--no-gc-sections"])
+    assert flags_in(cycspan("check", elf)) == ["-Wl,--gc-sections"]
+
+
 @pytest.mark.parametrize("cpu, compiler", [("m4", "gcc"), ("m0", "gcc"), ("m4", "clang")])
 def test_a_naked_handler_is_found_by_check_and_by_run(build, cycspan, cpu, compiler):
     options = {"extra": '__asm__("svc 0")', "cpu": cpu}

@@ -47,7 +47,9 @@ def assert_profiles(cycspan, elf, cpu):
     calls = {row["name"]: row["calls"] for row in profile["functions"] if row["name"][0] != "["}
     calls.pop("SysTick_Handler", None)
     assert calls == {"filter": 3}  # and none of CMSIS, the C++ library or the naked handler
-    assert f"cysp_setting_functions a {32:x} " in tool("arm-none-eabi-nm", "-P", elf)
+    symbols = tool("arm-none-eabi-nm", "-P", elf)
+    assert f"cysp_setting_functions a {32:x} " in symbols
+    assert "cysp_profiler " in symbols and "cysp_sampler " not in symbols  # unused, so dropped
 
 
 def cmake(*options):
@@ -72,11 +74,12 @@ def test_cmake_fetches_it_for_gcc_with_lto(cycspan, project, url):
 def test_cmake_fetches_it_for_clang_with_lto(cycspan, project, url):
     project("cmake_fetch")
     c, cxx = (shlex.join([*clang_driver("m3", "newlib", is_cxx)[1:], "-ffreestanding", "-flto",
-                          "-fno-exceptions", "-Werror"]) for is_cxx in (False, True))
+                          "-fno-exceptions", "-Werror"]).replace("-nostdlibinc", "")
+              for is_cxx in (False, True))
     libgcc = tool(*gcc_driver("m3", "none", False), "-print-libgcc-file-name").strip()
     cmake("-DCMAKE_C_COMPILER=clang", "-DCMAKE_CXX_COMPILER=clang++", f"-DCYCSPAN_URL={url}",
           f"-DCMAKE_C_FLAGS={c}", f"-DCMAKE_CXX_FLAGS={cxx}", "-DCMAKE_BUILD_TYPE=RelWithDebInfo",
-          "-DCMAKE_EXE_LINKER_FLAGS=-nostdlib -Qunused-arguments -Wl,--gc-sections",
+          "-DCMAKE_EXE_LINKER_FLAGS=-nostdlib -Wl,--gc-sections",
           f"-DCMAKE_CXX_STANDARD_LIBRARIES={libgcc}")
     assert_profiles(cycspan, "build/firmware.elf", "m3")
 
