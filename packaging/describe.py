@@ -21,7 +21,7 @@ class Option:
     letter: str
     value: str
     help: str
-    choices: list[str]
+    choices: str
 
     @property
     def spellings(self) -> list[str]:
@@ -31,7 +31,7 @@ class Option:
     def words(self) -> str:
         """The names in its table, and the lower-case words of a value such as N|all."""
         literal = [word for word in self.value.split("|") if re.fullmatch(r"[a-z0-9_-]+", word)]
-        return " ".join(self.choices + literal)
+        return " ".join(self.choices.replace(",", "").split() + literal)
 
     @property
     def takes_file(self) -> bool:
@@ -39,7 +39,7 @@ class Option:
 
     @property
     def takes_directory(self) -> bool:
-        return self.value == "DIR"
+        return self.value in {"DIR", "FOLDER"}
 
 
 @dataclass

@@ -35,10 +35,10 @@ extern const struct cli_command diff_command;
 struct cli_option {
     const char *name;
     /* Its name in the help, or NULL if it takes none. The shells complete FILE, DIR, lower-case
-     * words such as "self|total", and the names that help.c lists, such as CORE and FORMAT. */
+     * words such as "self|total", and any table that `parse` gives to suggestion_choose. */
     const char *value;
     const char *help;
-    /* Stores the value in `target`, or says what is wrong with it. */
+    /* Stores the value in `target`, or says what is wrong with it. The help tries it on "". */
     bool (*parse)(const char *text, void *target, struct error *error);
     size_t offset; /* of the target in the group's settings */
     char letter;   /* 0 if it has no short form */

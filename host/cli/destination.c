@@ -46,9 +46,8 @@ const struct cli_option destination_options[] = {
     {"top", "N|all", "rows in the table (default: 20)", destination_parse_top,
      offsetof(struct destination, options.top), 0},
     QUOTING_OPTION(offsetof(struct destination, source_folder)),
-    {"section", "LIST",
-     "CSV: functions, operators, operator_tags, counters, snapshots, arcs or contexts",
-     parse_section, offsetof(struct destination, options.section), 0},
+    {"section", "LIST", "the list that a CSV file holds", parse_section,
+     offsetof(struct destination, options.section), 0},
     {0},
 };
 

@@ -3,6 +3,7 @@
 
 #include "cli/destination.h"
 #include "export/table.h"
+#include "machine/chip/files.h"
 #include "machine/cpu.h"
 #include "support/number.h"
 #include "support/suggest.h"
@@ -18,6 +19,13 @@ static bool parse_cpu(const char *text, void *target, struct error *error)
 {
     *(const char **)target = cpu_name_from(text, error);
     return *(const char **)target != NULL;
+}
+
+/* Any other text may be a file's name, so it is looked up later. */
+static bool parse_chip(const char *text, void *target, struct error *error)
+{
+    *(const char **)target = text;
+    return text[0] != '\0' || suggestion_choose(text, chip_files, sizeof *chip_files, error);
 }
 
 /* FUNCTION[:COUNT], where a C++ name has colons of its own. */
@@ -40,7 +48,7 @@ static bool parse_until(const char *text, void *target, struct error *error)
 const struct cli_option emulation_options[] = {
     {"cpu", "CORE", "the core (default: from the ELF)", parse_cpu, AT(options.cpu), 0},
     {"clock", "HZ", "the core's clock rate, such as 168M", cli_parse_rate, AT(options.clock_hz), 0},
-    {"chip", "CHIP|FILE", "a chip file, or a built-in chip", cli_parse_text, AT(chip_name), 0},
+    {"chip", "CHIP|FILE", "a chip file, or a built-in chip", parse_chip, AT(chip_name), 0},
     {"entry", "FUNCTION", "start here, not at reset, and end when it returns", cli_parse_text,
      AT(options.entry_function), 0},
     {"from", "FUNCTION", "measure from the first entry to this function", cli_parse_text,

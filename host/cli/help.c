@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/help.h"
 
-#include "export/diff_format.h"
-#include "export/format.h"
 #include "export/layout.h"
-#include "machine/chip/files.h"
-#include "machine/cpu.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include <jansson.h>
 #include <libiberty/libiberty.h>
@@ -30,64 +26,31 @@ static const char *const statuses[] = {
     [CLI_FIRMWARE_FAILED] = "the firmware exited non-zero",
 };
 
-/* The values that name an entry of a table. Each entry starts with its name. */
-static const struct named_value {
-    const struct cli_command *command; /* NULL for any */
-    const char *value;
-    const void *table;
-    size_t entry_size;
-} named_values[] = {
-    {&diff_command, "FORMAT", diff_formats, sizeof *diff_formats},
-    {NULL, "FORMAT", export_formats, sizeof *export_formats},
-    {NULL, "CORE", cpu_models, sizeof *cpu_models},
-    {NULL, "CHIP|FILE", chip_files, sizeof *chip_files},
-    {NULL, "DOUBT", diff_doubt_causes, sizeof *diff_doubt_causes},
-};
-
 const struct cli_option help_option = {.name = "help", .letter = 'h', .help = "show this help"};
 
-static json_t *choices_of(const struct cli_command *command, const struct cli_option *option)
+static json_t *describe_option(const struct cli_option *option, void *settings)
 {
-    json_t *choices = json_array();
-    for (size_t i = 0; option->value && i < COUNT_OF(named_values); i++) {
-        const struct named_value *named = &named_values[i];
-        if (strcmp(option->value, named->value) == 0 &&
-            (!named->command || named->command == command)) {
-            for (const char *entry = named->table; *(const char *const *)entry;
-                 entry += named->entry_size) {
-                json_array_append_new(choices, json_string(*(const char *const *)entry));
-            }
-            break;
-        }
+    /* A parser that chooses from a table lists it when it refuses a value. */
+    struct error refusal = {""};
+    if (option->value) {
+        option->parse("", (char *)settings + option->offset, &refusal);
     }
-    return choices;
+    const char *choices = suggestion_choices_in(&refusal);
+    return json_pack("{s:s, s:s#, s:s, s:s++, s:s}", "name", option->name, "letter",
+                     &option->letter, option->letter ? 1 : 0, "value",
+                     option->value ? option->value : "", "help", option->help, *choices ? ": " : "",
+                     choices, "choices", choices);
 }
 
-static json_t *describe_option(const struct cli_command *command, const struct cli_option *option)
-{
-    json_t *choices = choices_of(command, option);
-    char *help = xstrdup(option->help);
-    for (size_t i = 0; i < json_array_size(choices); i++) {
-        help = reconcat(help, help, i ? ", " : ": ", json_string_value(json_array_get(choices, i)),
-                        NULL);
-    }
-    json_t *described =
-        json_pack("{s:s, s:s#, s:s, s:s, s:o}", "name", option->name, "letter", &option->letter,
-                  option->letter ? 1 : 0, "value", option->value ? option->value : "", "help", help,
-                  "choices", choices);
-    free(help);
-    return described;
-}
-
-static json_t *describe_options(const struct cli_command *command, const struct cli_group *groups)
+static json_t *describe_options(const struct cli_group *groups)
 {
     json_t *options = json_array();
     for (const struct cli_group *group = groups; group->options; group++) {
         for (const struct cli_option *option = group->options; option->name; option++) {
-            json_array_append_new(options, describe_option(command, option));
+            json_array_append_new(options, describe_option(option, group->settings));
         }
     }
-    json_array_append_new(options, describe_option(command, &help_option));
+    json_array_append_new(options, describe_option(&help_option, NULL));
     return options;
 }
 
@@ -137,7 +100,7 @@ void help_print_command(const struct cli_command *command, const struct cli_grou
     printf("Usage: cycspan %s [OPTION]... %s\n", command->name, command->operands);
     page_paragraph(&page, "", "%s.", command->summary);
     puts("\nOptions:");
-    json_t *options = describe_options(command, groups);
+    json_t *options = describe_options(groups);
     for (size_t i = 0; i < json_array_size(options); i++) {
         const json_t *option = json_array_get(options, i);
         const char *letter = text_of(option, "letter");
@@ -156,5 +119,5 @@ void help_describe_command(const struct cli_command *command, const struct cli_g
 {
     print_json(json_pack("{s:s, s:s, s:s, s:s, s:o}", "name", command->name, "operands",
                          command->operands, "summary", command->summary, "examples",
-                         command->examples, "options", describe_options(command, groups)));
+                         command->examples, "options", describe_options(groups)));
 }

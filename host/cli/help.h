@@ -14,6 +14,7 @@ extern const struct cli_option help_option;
 void help_print_overview(const struct cli_command *const *commands, FILE *stream);
 void help_describe_overview(const struct cli_command *const *commands);
 
+/* These spoil the groups' settings. */
 void help_print_command(const struct cli_command *command, const struct cli_group *groups);
 void help_describe_command(const struct cli_command *command, const struct cli_group *groups);
 

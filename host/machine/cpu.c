@@ -7,7 +7,7 @@
 #include <strings.h>
 
 /* The first of each architecture is its default. */
-const struct cpu_model cpu_models[] = {
+static const struct cpu_model models[] = {
     {"m0", CYSP_SIM_M0, UC_CPU_ARM_CORTEX_M0, IMAGE_ARMV6_M},
     /* Unicorn's M0 cannot drop privilege. The decoder refuses what only an M3 has. */
     {"m0plus", CYSP_SIM_M0PLUS, UC_CPU_ARM_CORTEX_M3, IMAGE_ARMV6_M},
@@ -28,8 +28,8 @@ static const struct cpu_model *model_from(const char *name, struct error *error)
     if (strncasecmp(name, prefix, strlen(prefix)) == 0) {
         name += strlen(prefix);
     }
-    return suggestion_choose(strcasecmp(name, "m0+") == 0 ? "m0plus" : name, cpu_models,
-                             sizeof *cpu_models, error);
+    return suggestion_choose(strcasecmp(name, "m0+") == 0 ? "m0plus" : name, models, sizeof *models,
+                             error);
 }
 
 static const struct cpu_model *model_named(const char *name)
@@ -78,12 +78,12 @@ static const struct cpu_model *model_of_image(const struct image *image, const c
     if (image->architecture == IMAGE_ARMV7E_M && image->has_double_fpu) {
         return model_named("m7");
     }
-    for (size_t i = 0; cpu_models[i].name; i++) {
-        if (cpu_models[i].architecture == image->architecture) {
-            if (cpu_models[i + 1].architecture == image->architecture) {
-                *others = cpu_models[i + 1].name;
+    for (size_t i = 0; models[i].name; i++) {
+        if (models[i].architecture == image->architecture) {
+            if (models[i + 1].architecture == image->architecture) {
+                *others = models[i + 1].name;
             }
-            return &cpu_models[i];
+            return &models[i];
         }
     }
     *others = MODEL_NAMES;

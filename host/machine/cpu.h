@@ -25,8 +25,6 @@ struct cpu_model {
     enum image_architecture architecture;
 };
 
-extern const struct cpu_model cpu_models[]; /* the last has no name */
-
 /* A core's own name, from any usual spelling of it; or NULL. */
 const char *cpu_name_from(const char *text, struct error *error);
 

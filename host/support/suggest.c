@@ -14,6 +14,8 @@ enum {
     LONGEST_WORD = 128
 };
 
+#define BEFORE_CHOICES "; choose from "
+
 static bool same(char a, char b)
 {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
@@ -73,8 +75,14 @@ const void *suggestion_choose(const char *text, const void *table, size_t entry_
         suggestion_consider(&suggestion, name);
         names = reconcat(names, names ? names : "", names ? ", " : "", name, NULL);
     }
-    error_set(error, "'%s' is unknown%s; choose from %s", text, suggestion.hint,
+    error_set(error, "'%s' is unknown%s" BEFORE_CHOICES "%s", text, suggestion.hint,
               names ? names : "none");
     free(names);
     return NULL;
+}
+
+const char *suggestion_choices_in(const struct error *error)
+{
+    const char *list = strstr(error->text, BEFORE_CHOICES);
+    return list ? list + strlen(BEFORE_CHOICES) : "";
 }

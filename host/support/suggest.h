@@ -21,4 +21,7 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate);
 const void *suggestion_choose(const char *text, const void *table, size_t entry_size,
                               struct error *error);
 
+/* The names that suggestion_choose listed in the error, with commas between; or "". */
+const char *suggestion_choices_in(const struct error *error);
+
 #endif

@@ -106,21 +106,11 @@ def test_each_shell_completes(prefix, helps, shell, tmp_path, monkeypatch):
     assert offered("run --cpu m0") == offered("verify a.elf --cpu=m0") == {"m0", "m0plus"}
     assert offered("report --format js") == {"json"}
     assert offered("run --chip stm") == {"stm32f103", "stm32f407", "stm.ini"}
+    assert offered("diff --accept c") == {"core", "clock"}
     assert offered("run --top a") == {"all"}
     assert offered("run --cpu m4 st") == offered("run -o st") == {"stm.ini", "stuff"}
     assert offered("run --files st") == {"stuff"}
     assert offered("run --until st") == set()
-
-
-def test_an_option_that_chooses_from_a_table_offers_just_that_table(cycspan, helps):
-    offering = set()
-    for name in helps:
-        for option in json.loads(cycspan(name, "--help=json").stdout)["options"]:
-            said = cycspan(name, f"--{option['name']}=?", status=2).stderr
-            if listed := re.search(r"choose from (.*)", said):
-                assert listed[1].split(", ") == option["choices"], f"add it to help.c: {said}"
-                offering.add(option["name"])
-    assert {"cpu", "format"} <= offering
 
 
 def test_debian_asks_for_the_packages_that_the_scripts_install():

@@ -34,6 +34,8 @@ def test_every_command_has_help_with_examples(cycspan):
         shown = cycspan(command, "--help").stdout
         assert f"Examples:\n  cycspan {command} " in shown
         assert shown == cycspan("help", command).stdout
+    listed = " ".join(cycspan("run", "--help").stdout.split())
+    assert all(names in listed for names in (": m0, m0plus, m3,", ", rp2040,", ": table, json"))
     assert re.fullmatch(r"cycspan \d+\.\d+\.\d+\n", cycspan("--version").stdout)
     assert "Usage:" in cycspan(status=2).stderr
 
