@@ -15,7 +15,7 @@ test_packages=("${demo_packages[@]}"
     g++ clang lld libclang-rt-dev libcmocka-dev python3-pytest qemu-system-arm time
     libstdc++-arm-none-eabi-newlib picolibc-arm-none-eabi libxxhash-dev
     chromium chromium-driver python3-selenium fonts-dejavu-core
-    cmake make git zsh fish bash-completion mandoc)
+    python3-junitparser cmake make git zsh fish bash-completion mandoc)
 release_packages=("${demo_packages[@]}"
     build-essential debhelper lintian git python3-pytest)
 lint_packages=("${test_packages[@]}"

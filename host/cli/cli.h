@@ -19,7 +19,7 @@ enum cli_status {
 /* To add a command, define one of these, and list it below and in main.c. */
 struct cli_command {
     const char *name;
-    const char *operands; /* such as "OLD NEW": one word for each that must be given */
+    const char *operands; /* a word for each, as in "[OLD] NEW"; the first may be optional */
     const char *summary;
     const char *examples;                           /* whole lines */
     enum cli_status (*main)(int argc, char **argv); /* argv[0] is the command's name */

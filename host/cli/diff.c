@@ -3,19 +3,23 @@
 #include "cli/destination.h"
 #include "cli/input.h"
 #include "cli/quoting.h"
+#include "diff/budget.h"
 #include "export/diff_format.h"
 #include "export/diff_wording.h"
 #include "export/html/html.h"
 #include "export/output.h"
 #include "profile/names.h"
 #include "support/number.h"
+#include "support/path.h"
 #include "support/suggest.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct settings {
     struct diff_options options;
+    const char *budget_file;
     const struct diff_format *format;
     ARRAY(const char *) outputs;
     struct export_options layout;
@@ -27,6 +31,21 @@ static bool parse_limit(const char *text, void *target, struct error *error)
     struct diff_options *options = target;
     options->has_limit = true;
     return number_read_percent(text, &options->limit, error);
+}
+
+/* getopt_long also takes --budget for this, which to `run` is a number. */
+static bool parse_budget_file(const char *text, void *target, struct error *error)
+{
+    if (*(const char **)target) {
+        return error_set(error, "give one file, with all the budgets in it");
+    }
+    if (number_read(text, "", &(uint64_t){0}) && access(text, F_OK) != 0) {
+        return error_set(error,
+                         "this takes a file, not cycles: put [function NAME] in one, and "
+                         "worst_call = %s below it",
+                         text);
+    }
+    return cli_parse_text(text, target, error);
 }
 
 static bool parse_cause(const char *text, void *target, struct error *error)
@@ -55,6 +74,9 @@ static const struct cli_option options[] = {
     {"fail-over", "PERCENT",
      "fail if the total, or a function with at least 0.5% of it, grows by more than this",
      parse_limit, AT(options), 0},
+    {"budget-file", "FILE",
+     "fail unless the new profile keeps these limits; OLD may then be left out", parse_budget_file,
+     AT(budget_file), 0},
     {"accept", "DOUBT", "pass in spite of this doubt (may repeat)", parse_cause,
      AT(options.accepted), 0},
     {"format", "FORMAT", "the format (default: by the file's extension, or table)", parse_format,
@@ -79,6 +101,17 @@ static const struct diff_format *format_for(const struct settings *settings, con
     return format;
 }
 
+/* Neither need exist yet. */
+static bool is_same_place(const char *path, const char *other)
+{
+    char *plain = path_join(NULL, path);
+    char *other_plain = path_join(NULL, other);
+    bool is_same = strcmp(plain, other_plain) == 0 || output_is_same_file(path, other);
+    free(plain);
+    free(other_plain);
+    return is_same;
+}
+
 static void prepare_outputs(struct settings *settings, char *const *inputs)
 {
     if (settings->outputs.count == 0) {
@@ -91,10 +124,16 @@ static void prepare_outputs(struct settings *settings, char *const *inputs)
         for (char *const *input = inputs; *input; input++) {
             destination_protect(path, *input);
         }
+        destination_protect(path, settings->budget_file);
         if (!output_check(path, &error)) {
             cli_fail("%s", error.text);
         }
         has_html |= format_for(settings, path)->write == html_write_diff;
+        for (size_t j = 0; j < i; j++) {
+            if (is_same_place(path, settings->outputs.items[j])) {
+                cli_fail("%s would be written twice: give each output a name of its own", path);
+            }
+        }
     }
     quoting_check(settings->source_folder, has_html);
 }
@@ -153,17 +192,33 @@ static enum cli_status compare(int argc, char **argv)
     struct settings settings = {.layout.top = DESTINATION_DEFAULT_TOP};
     const struct cli_group groups[] = {{options, &settings}, {0}};
     char **paths = cli_parse(&diff_command, groups, argc, argv);
+    bool has_old = paths[1] != NULL;
+    if (!has_old && (settings.options.has_limit || !settings.budget_file)) {
+        cli_fail("diff needs OLD and NEW, unless --budget-file is all that it checks");
+    }
+    if (has_old && strcmp(paths[0], "-") == 0 && strcmp(paths[1], "-") == 0) {
+        cli_fail("only one of the profiles can come from standard input");
+    }
     prepare_outputs(&settings, paths);
+    struct budgets budgets = {0};
+    struct error error;
+    if (settings.budget_file && !budgets_load(settings.budget_file, &budgets, &error)) {
+        cli_fail("%s", error.text);
+    }
 
     struct profile older = {0};
     struct profile newer = {0};
-    read_profile(paths[0], &older);
-    read_profile(paths[1], &newer);
-    struct diff diff = diff_make(&older, &newer, &settings.options);
+    if (has_old) {
+        read_profile(paths[0], &older);
+    }
+    read_profile(paths[has_old], &newer);
+    struct diff diff = diff_make(has_old ? &older : NULL, &newer, &settings.options);
+    budgets_check(&budgets, &diff);
     write_outputs(&settings, &diff);
 
     enum cli_status status = diff_count_failures(&diff) ? CLI_CHECK_FAILED : CLI_FINE;
     diff_free(&diff);
+    budgets_free(&budgets);
     profile_free(&older);
     profile_free(&newer);
     free(settings.outputs.items);
@@ -172,9 +227,11 @@ static enum cli_status compare(int argc, char **argv)
 
 const struct cli_command diff_command = {
     .name = "diff",
-    .operands = "OLD NEW",
+    .operands = "[OLD] NEW",
     .summary = "Compare two saved profiles, and fail if cycles grew or a budget is broken",
     .examples = "  cycspan diff old.json new.json\n"
-                "  cycspan diff old.json new.json --fail-over 3%\n",
+                "  cycspan diff old.json new.json --fail-over 3%\n"
+                "  cycspan diff old.json new.json --fail-over 3% -o - -o comment.md -o junit.xml\n"
+                "  cycspan diff new.json --budget-file budgets.ini\n",
     .main = compare,
 };

@@ -36,22 +36,14 @@ bool emulation_parse_stub(const char *text, void *target, struct error *error)
 
 bool emulation_parse_irq(const char *text, void *target, struct error *error)
 {
-    /* Each unit as a prefix to nanoseconds: 1.5ms is 1.5M of them. */
-    static const char *const units[][2] = {{"ms", "M"}, {"us", "k"}, {"ns", ""}, {"s", "G"}};
     struct emulation *emulation = target;
     struct machine_irq *irq = ARRAY_PUSH(emulation->options.irqs);
     const char *rest = text;
     bool ok =
         number_take_word(&rest, &irq->number) && irq->number <= CHIP_LAST_IRQ && *rest++ == '@';
-    size_t digits = ok ? strspn(rest, "0123456789.") : 0;
-    for (size_t i = 0; ok && i < COUNT_OF(units); i++) {
-        if (strcmp(rest + digits, units[i][0]) == 0) {
-            rest = emulation_keep(emulation, text_format("%.*s%s", (int)digits, rest, units[i][1]));
-            irq->is_in_nanoseconds = true;
-            break;
-        }
-    }
-    return (ok && number_read(rest, "", &irq->period) && irq->period > 0) ||
+    irq->is_in_nanoseconds = ok && number_read_ns(rest, &irq->period);
+    return (ok && (irq->is_in_nanoseconds || number_read(rest, "", &irq->period)) &&
+            irq->period > 0) ||
            error_set(error,
                      "'%s' is not an interrupt from 0 to %d and its period in cycles or time, such "
                      "as 28@168k or 28@1ms",

@@ -92,7 +92,7 @@ static void check_operands(const struct cli_command *command, int count, char **
     for (const char *letter = command->operands; *letter; letter++) {
         wanted += *letter == ' ';
     }
-    if (count < wanted) {
+    if (count < wanted - (command->operands[0] == '[')) {
         cli_fail("%s needs %s; see 'cycspan %s --help'", command->name, command->operands,
                  command->name);
     }

@@ -3,11 +3,9 @@
 #include "diff/diff.h"
 
 #include "diff/steps.h"
-#include "support/text.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <libiberty/libiberty.h>
 
@@ -16,12 +14,6 @@
 const char *const diff_verdict_names[] = {"pass", "noise", "unproven", "fail", NULL};
 const char *const diff_kind_names[] = {"same",  "more calls", "fewer calls", "dearer", "cheaper",
                                        "moved", "new",        "gone",        NULL};
-
-bool diff_is_work(const struct diff_row *row)
-{
-    return strcmp(row->name, PROFILE_ROW_SLEEP) != 0 &&
-           strcmp(row->name, PROFILE_ROW_PROFILER) != 0;
-}
 
 static void split_change(struct diff_row *row)
 {
@@ -76,7 +68,7 @@ static void judge(struct diff_row *row, const struct diff_options *options, doub
     double extra = diff_extra_cycles(row) - row->moved;
     double no_base = extra > 0 ? INFINITY : 0;
     row->growth = base > 0 ? extra / base : no_base;
-    if (!options->has_limit || !diff_is_work(row)) {
+    if (!options->has_limit || row->is_spare) {
         return;
     }
     double excess = extra - options->limit * base - ROUNDING;
@@ -99,7 +91,7 @@ static double sum_sides(struct diff *diff)
         const struct diff_row *row = &diff->rows.items[i];
         for (enum diff_age age = DIFF_OLD; age < DIFF_AGES; age++) {
             struct diff_side *sum = &diff->total.sides[age];
-            if (diff_is_work(row)) {
+            if (!row->is_spare) {
                 sum->self_cycles += row->sides[age].self_cycles;
                 sum->calls += row->sides[age].calls;
                 sum->flags |= row->sides[age].flags & ~(unsigned)PROFILE_OPEN;
@@ -107,7 +99,7 @@ static double sum_sides(struct diff *diff)
                 sum->margin_cycles += row->sides[age].margin_cycles;
             }
         }
-        expected += diff_is_work(row) ? (double)row->sides[DIFF_OLD].self_cycles * row->pace : 0;
+        expected += !row->is_spare ? (double)row->sides[DIFF_OLD].self_cycles * row->pace : 0;
     }
     return expected;
 }
@@ -126,7 +118,7 @@ static void judge_all(struct diff *diff, double pace_error)
         split_change(row);
         judge(row, &diff->options, pace_error, DIFF_LEAST_SHARE * new_cycles);
         row->kind = kind_of(row);
-        total->by_calls += diff_is_work(row) ? row->by_calls : 0;
+        total->by_calls += !row->is_spare ? row->by_calls : 0;
     }
     total->by_cost = total->change - total->by_calls;
     total->kind = kind_of(total);
@@ -181,7 +173,9 @@ struct diff diff_make(const struct profile *older, const struct profile *newer,
     diff_find_doubts(&diff);
     if (older) {
         diff_match(&diff);
-        judge_all(&diff, 0);
+        double pace_error = diff_find_pace(&diff);
+        diff_find_moves(&diff);
+        judge_all(&diff, pace_error);
         sort_rows(&diff);
     }
     return diff;
@@ -198,8 +192,7 @@ void diff_free(struct diff *diff)
     }
     for (size_t i = 0; i < diff->checks.count; i++) {
         free(diff->checks.items[i].subject);
-        free(diff->checks.items[i].limit);
-        free(diff->checks.items[i].found);
+
         free(diff->checks.items[i].remark);
     }
     for (size_t i = 0; i < diff->notes.count; i++) {

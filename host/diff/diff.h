@@ -51,6 +51,7 @@ struct diff_row {
     uint32_t partner; /* the row with which most was moved, or PROFILE_NONE */
     double pace;      /* 1, unless runs of one length did unequal work: then new work over old */
     double growth;    /* what is judged, moved cost aside: 0.03 for 3%; infinite if it is new */
+    bool is_spare;    /* it is no work, and is not judged: sleep, the profiler or a wait */
     enum diff_kind kind;
     enum diff_verdict verdict;
 };
@@ -62,12 +63,22 @@ struct diff_doubt {
     bool is_accepted;
 };
 
+enum diff_unit {
+    DIFF_CYCLES,
+    DIFF_NS,
+    DIFF_FRACTION,
+    DIFF_BYTES,
+};
+
 /* One limit of a budget file, held against the new profile. */
 struct diff_check {
     char *subject;   /* such as "function control_step" */
     const char *key; /* such as "worst_call" */
-    char *limit, *found;
-    char *remark; /* why it is unproven, or NULL */
+    enum diff_unit unit;
+    double limit, found;
+    bool has_found;
+    unsigned flags; /* enum profile_flag */
+    char *remark;   /* why the figure is missing or not to be trusted, or NULL */
     unsigned line;
     enum diff_verdict verdict;
 };
@@ -81,12 +92,12 @@ struct diff_options {
 struct diff {
     const struct profile *profiles[DIFF_AGES]; /* the old is NULL if only budgets are checked */
     struct diff_options options;
-    struct diff_row total;       /* all rows but [sleep] and [profiler] */
+    struct diff_row total;       /* of all rows that are not spare */
     ARRAY(struct diff_row) rows; /* those that fail first, then by the size of the change */
     uint32_t *row_of[DIFF_AGES]; /* for each of a profile's functions, its place in `rows` */
     ARRAY(struct diff_doubt) doubts;
-    ARRAY(struct diff_check) checks;
-    ARRAY(char *) notes; /* a sentence each */
+    ARRAY(struct diff_check) checks; /* those that fail first */
+    ARRAY(char *) notes;             /* a sentence each */
 };
 
 /* The words for each enum's values, and the causes of doubt. Each list ends with NULL. */

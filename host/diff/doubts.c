@@ -9,17 +9,19 @@
 
 enum cause {
     CORE,
+    CHIP,
     SOURCE,
     MODEL,
     CLOCK,
     END,
     LOSSES,
     NAMES,
-    NO_CYCLES, /* and those after it cannot be accepted */
+    WORK,
+    NO_CYCLES, /* cannot be accepted */
 };
 
-const char *const diff_doubt_causes[] = {"core", "source", "model", "clock",
-                                         "end",  "losses", "names", NULL};
+const char *const diff_doubt_causes[] = {"core", "chip",   "source", "model", "clock",
+                                         "end",  "losses", "names",  "work",  NULL};
 
 static const char *const age_names[] = {"old", "new"};
 
@@ -35,8 +37,8 @@ static void add_doubt(struct diff *diff, enum cause cause, char *text)
 static bool doubt_unless_equal(struct diff *diff, enum cause cause, const char *what,
                                const char *older, const char *newer)
 {
-    older = older ? older : "unknown";
-    newer = newer ? newer : "unknown";
+    older = older ? older : "none given";
+    newer = newer ? newer : "none given";
     bool differs = strcmp(older, newer) != 0;
     if (differs) {
         add_doubt(diff, cause,
@@ -54,9 +56,11 @@ static void compare_origins(struct diff *diff)
     bool differs = doubt_unless_equal(diff, CORE, "cores", older->cpu, newer->cpu);
     differs |= doubt_unless_equal(diff, SOURCE, "sources", profile_source_names[older->source],
                                   profile_source_names[newer->source]);
+    if (older->source == PROFILE_MODELLED && newer->source == PROFILE_MODELLED) {
+        differs |= doubt_unless_equal(diff, CHIP, "chips", older->chip, newer->chip);
+    }
     if (!differs) {
-        doubt_unless_equal(diff, MODEL, "counters, timing models or chips", older->clock,
-                           newer->clock);
+        doubt_unless_equal(diff, MODEL, "counters or timing models", older->clock, newer->clock);
     }
     if (older->clock_hz != newer->clock_hz) {
         add_doubt(diff, CLOCK,
@@ -116,6 +120,11 @@ static void examine_rows(struct diff *diff, enum diff_age age)
         add_doubt(diff, NO_CYCLES,
                   text_format("The %s profile's rows do not add up to its total. Save it again.",
                               age_names[age]));
+    } else if (profile->source == PROFILE_MEASURED && profile->loop.count) {
+        add_doubt(diff, WORK,
+                  text_format("The %s profile is from a trace ring, so its functions are those of "
+                              "one iteration. Build with CYSP_CFG_TRACE at 0.",
+                              age_names[age]));
     } else if (unnamed >= DIFF_LEAST_SHARE * (double)profile->cycles) {
         add_doubt(diff, NAMES,
                   text_format("The %s profile has addresses for names, and those move between "
@@ -123,6 +132,15 @@ static void examine_rows(struct diff *diff, enum diff_age age)
                               "report --elf'.",
                               age_names[age]));
     }
+}
+
+void diff_doubt_work(struct diff *diff, char *reason)
+{
+    add_doubt(diff, WORK,
+              text_format("Both runs have one length and never sleep, and %s. End them after a set "
+                          "amount of work, as --until does.",
+                          reason));
+    free(reason);
 }
 
 void diff_find_doubts(struct diff *diff)

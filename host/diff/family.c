@@ -30,11 +30,22 @@ static int by_address(const void *left, const void *right)
                                               : COMPARE(a->row->address, b->row->address);
 }
 
+/* Compares from the end, and counts the parts of a path that it takes to tell them apart. */
+static int compare_ends(const char *a, const char *b, unsigned *parts)
+{
+    size_t i = strlen(a);
+    size_t j = strlen(b);
+    for (*parts = 1; i > 0 && j > 0 && a[i - 1] == b[j - 1]; i--, j--) {
+        *parts += a[i - 1] == '/' || a[i - 1] == '\\';
+    }
+    return i > 0 && j > 0 ? COMPARE(a[i - 1], b[j - 1]) : COMPARE(i, j);
+}
+
 static int by_file(const void *left, const void *right)
 {
     const struct member *a = left;
     const struct member *b = right;
-    int order = strcmp(a->row->file, b->row->file);
+    int order = compare_ends(a->row->file, b->row->file, &(unsigned){0});
     return order ? order : by_address(a, b);
 }
 
@@ -56,7 +67,7 @@ static void add_family(struct families *families, const struct profile *profile,
 {
     struct family *family = ARRAY_PUSH(families->list);
     *family = (struct family){
-        xstrdup(members->name), {.function = members->row}, has_namesake, PROFILE_NONE};
+        xstrdup(members->name), {.function = members->row}, has_namesake, 1, PROFILE_NONE};
     struct diff_side *side = &family->side;
     struct diff_side pieces = {0};
     for (size_t i = 0; i < count; i++) {
@@ -90,6 +101,12 @@ static void add_namesakes(struct families *families, const struct profile *profi
             (has_files ? strcmp(members[first].row->file, members[end].row->file) != 0
                        : is_split && members[end - 1].form != SYMBOL_PIECE)) {
             add_family(families, profile, members + first, end - first, end - first < count);
+            if (has_files && first > 0) {
+                struct family *last = &ARRAY_LAST(families->list);
+                compare_ends(members[first - 1].row->file, members[first].row->file,
+                             &last->path_parts);
+                last[-1].path_parts = MAX(last[-1].path_parts, last->path_parts);
+            }
             first = end;
         }
     }

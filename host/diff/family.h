@@ -8,8 +8,9 @@
 struct family {
     char *name;
     struct diff_side side;
-    bool has_namesake; /* another family has its name */
-    uint32_t caller;   /* the family that it works most for; PROFILE_NONE if unknown */
+    bool has_namesake;   /* another family has its name */
+    unsigned path_parts; /* how much of its path tells it from its namesakes */
+    uint32_t caller;     /* the family that it works most for; PROFILE_NONE if unknown */
 };
 
 struct families {

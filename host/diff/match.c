@@ -195,8 +195,9 @@ static char *label_of(const struct family *family, bool has_namesake)
     if (!has_namesake) {
         return xstrdup(family->name);
     }
-    return row->file ? text_format("%s (%s)", family->name, path_tail(row->file, 2))
-                     : text_format("%s (0x%08" PRIx64 ")", family->name, row->address);
+    return row->file
+               ? text_format("%s (%s)", family->name, path_tail(row->file, family->path_parts))
+               : text_format("%s (0x%08" PRIx64 ")", family->name, row->address);
 }
 
 /* Either may be NULL. */
@@ -211,6 +212,8 @@ static void add_row(struct diff *diff, const struct family *older, const struct 
                   newer ? newer->side : (struct diff_side){0}},
         .partner = PROFILE_NONE,
         .pace = 1,
+        .is_spare = strcmp(latest->name, PROFILE_ROW_SLEEP) == 0 ||
+                    strcmp(latest->name, PROFILE_ROW_PROFILER) == 0,
     };
 }
 

@@ -17,8 +17,8 @@ double diff_find_pace(struct diff *diff);
 /* Sets each row's `moved` and `partner`. */
 void diff_find_moves(struct diff *diff);
 
-/* Whether the row counts in the total. */
-bool diff_is_work(const struct diff_row *row);
+/* For runs of one length that never sleep, and whose work is in doubt. Takes the reason. */
+void diff_doubt_work(struct diff *diff, char *reason);
 
 /* The new self cycles, less the old ones at the new pace. */
 static inline double diff_extra_cycles(const struct diff_row *row)

@@ -104,7 +104,9 @@ char *symbol_without_signature(const char *name)
 
 char *symbol_last_word(const char *name)
 {
-    char *word = symbol_without_signature(name);
+    char *source_name = symbol_source_name(name, NULL);
+    char *word = symbol_without_signature(source_name);
+    free(source_name);
     word[opening(word, strlen(word), "<>")] = '\0';
     word[opening(word, strlen(word), "[]")] = '\0'; /* an ABI tag */
     const char *colon = strrchr(word, ':');

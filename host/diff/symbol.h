@@ -17,7 +17,7 @@ char *symbol_source_name(const char *name, enum symbol_form *form);
 /* Of a source name, for the caller to free: "dsp::gain<3>" of "int dsp::gain<3>(int) const". */
 char *symbol_without_signature(const char *name);
 
-/* Likewise "gain", which is all that DWARF may have. */
+/* Of any name, likewise: "gain", which is all that DWARF may have. */
 char *symbol_last_word(const char *name);
 
 /* Whether it is code that Clang found in several functions, and numbered in no lasting way. */

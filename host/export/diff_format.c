@@ -10,6 +10,9 @@
 const struct diff_format diff_formats[] = {
     {"table", {"txt", "log"}, diff_write_table},
     {"html", {"html", "htm"}, html_write_diff},
+    {"markdown", {"md", "markdown"}, diff_write_markdown},
+    {"junit", {"xml"}, diff_write_junit},
+    {"json", {"json"}, diff_write_json},
     {0},
 };
 

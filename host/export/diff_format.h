@@ -22,6 +22,6 @@ extern const struct diff_format diff_formats[];
 /* As export_format_of_path. */
 const struct diff_format *diff_format_of_path(const char *path);
 
-diff_writer diff_write_table;
+diff_writer diff_write_table, diff_write_markdown, diff_write_junit, diff_write_json;
 
 #endif

@@ -44,7 +44,7 @@ static void write_rows(const struct diff *diff, uint64_t top, const struct page 
     size_t hidden = 0;
     for (size_t i = 0; i < diff->rows.count; i++) {
         const struct diff_row *row = &diff->rows.items[i];
-        if (diff_is_notable(row) && (!top || shown.count < top || row->verdict == DIFF_FAIL)) {
+        if (diff_is_listed(row, shown.count, top)) {
             *ARRAY_PUSH(shown) = row;
         } else {
             hidden += diff_is_notable(row);
@@ -85,8 +85,10 @@ static void write_checks(const struct diff *diff, const struct page *page)
             const struct diff_check *check = &diff->checks.items[i];
             char *name = concat(check->key, " of ", check->subject, check->remark ? "  (" : NULL,
                                 check->remark, ")", NULL);
-            const char *cells[] = {diff_wording_of_verdict(check->verdict), check->found,
-                                   check->limit, name};
+            struct figure found = diff_figure_found(check);
+            struct figure limit = diff_figure_limit(check);
+            const char *cells[] = {diff_wording_of_verdict(check->verdict), found.text, limit.text,
+                                   name};
             grid_add_cell(&grid, cells[c]);
             free(name);
         }

@@ -11,10 +11,11 @@
 
 #define LARGEST_CHANGE 1e19 /* that a uint64_t holds */
 
-static struct figure after_sign(const char *sign, uint64_t count)
+static struct figure marked(struct figure plain, unsigned flags)
 {
     struct figure figure;
-    stpcpy(stpcpy(figure.text, sign), figure_count(count).text);
+    const char *estimate = flags & PROFILE_ESTIMATE ? "~" : "";
+    stpcpy(stpcpy(figure.text, flags & PROFILE_LOWER_BOUND ? ">=" : estimate), plain.text);
     return figure;
 }
 
@@ -49,8 +50,37 @@ struct figure diff_figure_cycles(const struct diff_row *row, enum diff_age age)
     if (side->function ? side->function->untimed : !side->self_cycles) {
         return FIGURE_UNKNOWN;
     }
-    const char *estimate = side->flags & PROFILE_ESTIMATE ? "~" : "";
-    return after_sign(side->flags & PROFILE_LOWER_BOUND ? ">=" : estimate, side->self_cycles);
+    return marked(figure_count(side->self_cycles), side->flags);
+}
+
+/* With digits enough to tell a figure from a limit that it is near. */
+static struct figure figure_amount(double amount, enum diff_unit unit)
+{
+    static const char *const times[] = {"ns", "us", "ms", "s"};
+    struct figure figure = figure_size(amount);
+    size_t step = 0;
+    for (; unit == DIFF_NS && amount >= 1000 && step + 1 < COUNT_OF(times); step++) {
+        amount /= 1000;
+    }
+    if (unit == DIFF_NS) {
+        snprintf(figure.text, sizeof figure.text, "%.5g %s", amount, times[step]);
+    } else if (unit == DIFF_FRACTION) {
+        snprintf(figure.text, sizeof figure.text, "%.4g%%", 100 * amount);
+    } else {
+        stpcpy(strchr(figure.text, '\0'), unit == DIFF_BYTES ? " bytes" : " cycles");
+    }
+    return figure;
+}
+
+struct figure diff_figure_limit(const struct diff_check *check)
+{
+    return figure_amount(check->limit, check->unit);
+}
+
+struct figure diff_figure_found(const struct diff_check *check)
+{
+    return check->has_found ? marked(figure_amount(check->found, check->unit), check->flags)
+                            : FIGURE_UNKNOWN;
 }
 
 const char *diff_wording_of_verdict(enum diff_verdict verdict)
@@ -111,7 +141,7 @@ char *diff_explain(const struct diff *diff, const struct diff_row *row)
                                row->moved > 0 ? "from" : "to",
                                diff->rows.items[row->partner].name));
     }
-    if (strcmp(row->name, PROFILE_ROW_SLEEP) == 0 || strcmp(row->name, PROFILE_ROW_PROFILER) == 0) {
+    if (row->is_spare) {
         add_clause(&text, "; ", xstrdup("not in the total"));
     } else {
         explain_calls(row, &text);
@@ -204,4 +234,9 @@ bool diff_is_notable(const struct diff_row *row)
 {
     return row->change != 0 || row->moved != 0 || row->old_name || row->verdict != DIFF_PASS ||
            row->sides[DIFF_OLD].calls != row->sides[DIFF_NEW].calls;
+}
+
+bool diff_is_listed(const struct diff_row *row, size_t shown, uint64_t top)
+{
+    return diff_is_notable(row) && (!top || shown < top || row->verdict == DIFF_FAIL);
 }

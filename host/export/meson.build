@@ -8,7 +8,8 @@ host_sources += files('snapshots.c')
 host_sources += files('operators.c')
 host_sources += files('counters.c')
 host_sources += files('halt.c')
-host_sources += files('diff_format.c', 'diff_table.c', 'diff_wording.c')
+host_sources += files('diff_format.c', 'diff_json.c', 'diff_junit.c', 'diff_markdown.c',
+  'diff_table.c', 'diff_wording.c')
 subdir('html')
 
 # Generated code is not held to the project's warnings.

@@ -169,6 +169,7 @@ void machine_run(struct machine *machine, struct profile *profile)
     profile->firmware = xstrdup(lbasename(machine->image->path));
     profile->build = machine->image->build_id ? xstrdup(machine->image->build_id) : NULL;
     profile->cpu = xstrdup(core->name);
+    profile->chip = machine->chip->name ? xstrdup(machine->chip->name) : NULL;
     profile->clock = text_format("%s; %s", core->model, core->known_error);
     if (machine->flash) {
         char *memory = fetch_describe(machine);

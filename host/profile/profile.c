@@ -71,6 +71,7 @@ void profile_free(struct profile *profile)
     free(profile->firmware);
     free(profile->build);
     free(profile->cpu);
+    free(profile->chip);
     free(profile->clock);
     free(profile->end_reason);
     *profile = (struct profile){0};

@@ -166,6 +166,7 @@ struct profile {
     char *firmware; /* the ELF's file name, or NULL */
     char *build;    /* its build ID in hex, or NULL */
     char *cpu;      /* "m4" and so on, "host", or NULL */
+    char *chip;     /* the name given to --chip, or NULL */
     char *clock;    /* what counted, or the timing model, in words */
     uint64_t clock_hz;
     enum profile_time time;

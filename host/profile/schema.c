@@ -345,6 +345,7 @@ static const struct field profile_fields[] = {
     {MEMBER(profile, firmware, FIELD_TEXT)},
     {MEMBER(profile, build, FIELD_TEXT)},
     {MEMBER(profile, cpu, FIELD_TEXT)},
+    {MEMBER(profile, chip, FIELD_TEXT), SPARSE},
     {MEMBER(profile, clock, FIELD_TEXT)},
     {MEMBER(profile, clock_hz, FIELD_U64)},
     {MEMBER(profile, time, FIELD_CHOICE), .names = time_names},

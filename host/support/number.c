@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "support/number.h"
+#include "support/array.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -19,7 +20,7 @@ bool number_read(const char *text, const char *unit, uint64_t *number)
     size_t size = strspn(text, "0123456789.eE");
     const char *rest = text + size + strspn(text + size, " ");
     const char *prefix = *rest ? strchr(prefixes, tolower((unsigned char)*rest)) : NULL;
-    rest += prefix != NULL;
+    rest += prefix ? 1 + strspn(rest + 1, " ") : 0;
     if (!isdigit((unsigned char)text[0]) || (*rest && strcasecmp(rest, unit) != 0)) {
         return false;
     }
@@ -40,6 +41,23 @@ bool number_read_rate(const char *text, uint64_t *hz, struct error *error)
     return (number_read(text, "Hz", hz) && *hz >= SLOWEST_CLOCK_HZ && *hz <= UINT32_MAX) ||
            error_set(error, "'%s' is not a rate from 1k to 4.29G in Hz, such as 168M or 32768",
                      text);
+}
+
+bool number_read_ns(const char *text, uint64_t *ns)
+{
+    /* Each unit as a prefix to nanoseconds: 1.5ms is 1.5M of them. Micro has two code points. */
+    static const char *const units[][2] = {{"ms", "M"},        {"us", "k"}, {"\xc2\xb5s", "k"},
+                                           {"\xce\xbcs", "k"}, {"ns", ""},  {"s", "G"}};
+    size_t digits = strspn(text, "0123456789.");
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (strcasecmp(text + digits + strspn(text + digits, " "), units[i][0]) == 0) {
+            char *plain = text_format("%.*s%s", (int)digits, text, units[i][1]);
+            bool is_number = number_read(plain, "", ns);
+            free(plain);
+            return is_number;
+        }
+    }
+    return false;
 }
 
 /* A bare 0.03 could mean 3% or 0.03%, so only 0 may lack the sign. */

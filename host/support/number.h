@@ -13,6 +13,9 @@ bool number_read(const char *text, const char *unit, uint64_t *number);
 /* A clock's rate, such as 168M or 32.768 kHz. */
 bool number_read_rate(const char *text, uint64_t *hz, struct error *error);
 
+/* A time with its unit, such as 1.5ms or 50 us, in whole nanoseconds. */
+bool number_read_ns(const char *text, uint64_t *ns);
+
 /* Such as 3% or 0.5 %, as a fraction. */
 bool number_read_percent(const char *text, double *fraction, struct error *error);
 

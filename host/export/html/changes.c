@@ -28,10 +28,10 @@ static json_t *row_of(const struct diff *diff, const struct diff_row *row)
 
 static json_t *check_of(const struct diff_check *check)
 {
-    return json_pack("{so ss so so so ss}", "subject", json_of_text(check->subject), "key",
-                     check->key, "limit", json_of_text(check->limit), "found",
-                     json_of_text(check->found), "remark", json_of_text(check->remark), "verdict",
-                     diff_wording_of_verdict(check->verdict));
+    return json_pack("{so ss ss ss so ss}", "subject", json_of_text(check->subject), "key",
+                     check->key, "limit", diff_figure_limit(check).text, "found",
+                     diff_figure_found(check).text, "remark", json_of_text(check->remark),
+                     "verdict", diff_wording_of_verdict(check->verdict));
 }
 
 static json_t *doubt_of(const struct diff_doubt *doubt)

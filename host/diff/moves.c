@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+/* Decides how much cost moved at each fold. What a row gained beyond that is its own growth. */
+#include "diff/folds.h"
+#include "diff/steps.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include <libiberty/libiberty.h>
+
+/* Code is scheduled and given registers together with its host, so DWARF's border is not sharp. */
+#define BORDER_SHARE  0.1
+#define BORDER_CYCLES 4.0 /* for each call */
+
+/* A function of its own also saves registers, and no longer knows its arguments. */
+#define CALL_CYCLES   24.0
+#define CALLED_FACTOR 1.25
+
+#define LEAST_INLINED  0.25 /* of the calls' cost: a host that gains less has mostly saved it */
+#define LEAST_UNLIKELY 0.75 /* likewise, for a move that DWARF does not show to be believed */
+
+struct books {
+    struct diff *diff;
+    double *most;       /* for each row: its largest move */
+    struct fold *freed; /* for each host: what it paid to functions that have gone, and still has */
+};
+
+static void note_move(struct books *books, uint32_t place, uint32_t partner, double cycles)
+{
+    struct diff_row *row = &books->diff->rows.items[place];
+    row->moved += cycles;
+    if (fabs(cycles) > books->most[place]) {
+        books->most[place] = fabs(cycles);
+        row->partner = partner;
+    }
+}
+
+static void move(struct books *books, uint32_t from, uint32_t to, double cycles)
+{
+    cycles = round(cycles);
+    if (cycles > 0) {
+        note_move(books, from, to, -cycles);
+        note_move(books, to, from, cycles);
+    }
+}
+
+/* Not explained by the moves so far. */
+static double own_gain(const struct books *books, uint32_t place)
+{
+    const struct diff_row *row = &books->diff->rows.items[place];
+    return diff_extra_cycles(row) - row->moved;
+}
+
+static double margin_of(const struct books *books, uint32_t place)
+{
+    const struct diff_side *sides = books->diff->rows.items[place].sides;
+    return (double)sides[DIFF_OLD].margin_cycles + (double)sides[DIFF_NEW].margin_cycles;
+}
+
+static bool is_believable(const struct books *books, const struct fold *fold, double cycles)
+{
+    double margin = margin_of(books, fold->host) + margin_of(books, fold->callee);
+    return cycles > 0 &&
+           cycles + margin >= LEAST_UNLIKELY * fold->cycles - CALL_CYCLES * fold->calls;
+}
+
+static double border_of(const struct fold *fold)
+{
+    return fmin(BORDER_SHARE * fold->inlined_cycles + BORDER_CYCLES * fold->calls, fold->cycles);
+}
+
+/* After DWARF's figure has been booked: where the host or the callee would seem to have grown, the
+ * border shifts into what the other saved. */
+static double shift_border(const struct books *books, const struct fold *fold)
+{
+    double saved = fold->cycles - fold->inlined_cycles;
+    double gain = own_gain(books, fold->host);
+    return saved > 0 ? fmin(fmin(saved, fmax(gain, 0)), border_of(fold))
+                     : -fmin(fmin(-saved, fmax(-gain, 0)), border_of(fold));
+}
+
+/* Returns the cycles of the fold that did not turn up in the host. */
+static double book_inlining(struct books *books, const struct fold *fold)
+{
+    if (fold->evidence == FOLD_INLINED) {
+        double shift = shift_border(books, fold);
+        move(books, fold->callee, fold->host, shift);
+        move(books, fold->host, fold->callee, -shift);
+        return 0;
+    }
+    double gain = fmax(own_gain(books, fold->host), 0);
+    double cycles = gain >= LEAST_INLINED * fold->cycles ? fold->cycles : gain;
+    if (fold->evidence == FOLD_UNLIKELY && !is_believable(books, fold, gain)) {
+        cycles = 0;
+    }
+    move(books, fold->callee, fold->host, cycles);
+    return fold->cycles - cycles;
+}
+
+static void book_inlinings(struct books *books)
+{
+    struct folds folds = folds_find(books->diff, DIFF_OLD);
+    for (size_t i = 0; i < folds.list.count; i++) {
+        const struct fold *fold = &folds.list.items[i];
+        move(books, fold->callee, fold->host, fold->inlined_cycles);
+    }
+    for (size_t i = 0; i < folds.list.count; i++) {
+        const struct fold *fold = &folds.list.items[i];
+        double rest = book_inlining(books, fold);
+        struct fold *freed = &books->freed[fold->host];
+        if (rest > 0 && !books->diff->rows.items[fold->callee].sides[DIFF_NEW].function) {
+            freed->callee = freed->cycles > 0 ? freed->callee : fold->callee;
+            freed->cycles += rest;
+        }
+    }
+    free(folds.list.items);
+}
+
+/* The host is charged for the price of the calls, so that it is judged as the whole that it was. */
+static double outlined_cycles(const struct books *books, const struct fold *fold)
+{
+    double calls = CALL_CYCLES * fold->calls;
+    if (fold->evidence == FOLD_INLINED) {
+        return fmin(fold->cycles, (1 + BORDER_SHARE) * fold->inlined_cycles + calls);
+    }
+    double fall = fmax(-own_gain(books, fold->host), 0);
+    if (fold->evidence == FOLD_UNLIKELY && !is_believable(books, fold, fall)) {
+        return 0;
+    }
+    return fmin(fold->cycles, CALLED_FACTOR * fall + fmin(calls, 2 * fall));
+}
+
+static void book_outlinings(struct books *books)
+{
+    struct folds folds = folds_find(books->diff, DIFF_NEW);
+    for (size_t i = 0; i < folds.list.count; i++) {
+        const struct fold *fold = &folds.list.items[i];
+        double cycles = outlined_cycles(books, fold);
+        move(books, fold->host, fold->callee, cycles);
+        /* A new function may take the place of one that has gone. */
+        struct fold *freed = &books->freed[fold->host];
+        if (!books->diff->rows.items[fold->callee].sides[DIFF_OLD].function) {
+            cycles = fmin(freed->cycles, fold->cycles - cycles);
+            move(books, freed->callee, fold->callee, cycles);
+            freed->cycles -= cycles;
+        }
+    }
+    free(folds.list.items);
+}
+
+void diff_find_moves(struct diff *diff)
+{
+    struct books books = {diff, xcalloc(diff->rows.count + 1, sizeof *books.most),
+                          xcalloc(diff->rows.count + 1, sizeof *books.freed)};
+    book_inlinings(&books);
+    book_outlinings(&books);
+    free(books.most);
+    free(books.freed);
+}
