@@ -2,6 +2,7 @@
 """Firmware outside the checkout takes the core from a Git URL, by each build system."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -134,6 +135,23 @@ def test_cmake_refuses_what_it_cannot_do(project):
         with pytest.raises(BuildError) as failure:
             configure(folder, text, "-DCMAKE_C_COMPILER=clang")
         assert message in " ".join(failure.value.output.split())
+
+
+def test_the_zephyr_module_under_a_stand_in(project):
+    folder = project("zephyr_stand_in")
+    sizes = re.findall(r"(?m)^config (\w+)", (ROOT / "zephyr/Kconfig").read_text())
+    tool("cmake", "-S.", "-Bbuild", *CROSS, *GCC, f"-DMODULE={ROOT}", "-DCONFIG_CYCSPAN=y",
+         "-DCONFIG_USERSPACE=y", *(f"-DCONFIG_{name}=16" for name in sizes))
+    [core], [app] = commands_for(folder, "cysp_mcount_stub.S"), commands_for(folder, "main.c")
+    shared = {"-mcpu=cortex-m4", *(f"-DCYSP_CFG_{setting}" for setting in [
+        "FUNCTIONS=16", "DEPTH=16", "CONTEXTS=16", "PROTECTED_RAM=1", "EVENTS=2"])}
+    assert shared <= set(core) and "-DOWN=1" not in core and core.index("-Os") < core.index("-O2")
+    assert {*shared, "-finstrument-functions"} <= set(app)
+
+    tool("cmake", "-S.", "-Bbuild", "-DCONFIG_CYCSPAN=")
+    [app] = commands_for(folder, "main.c")
+    assert "-DCYSP_CFG_ENABLE=0" in app and "-finstrument-functions" not in app
+    assert not commands_for(folder, "cysp_hooks.c")
 
 
 def test_a_meson_subproject_in_a_cross_build(cycspan, project, url, monkeypatch):
