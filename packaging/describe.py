@@ -118,8 +118,10 @@ def main(cycspan: str, folder: str) -> None:
         return json.loads(subprocess.check_output([Path(cycspan).resolve(), *words, "--help=json"]))
 
     overview = ask()
-    commands = [Command(**{**said, "options": [Option(**option) for option in said["options"]]})
-                for said in map(ask, overview["commands"])]
+    commands = []
+    for said in map(ask, overview["commands"]):
+        said["options"] = [Option(**option) for option in said["options"]]
+        commands.append(Command(**said))
     parts = {
         "version": [overview["version"]],
         "summary": [roff(overview["summary"].replace("S", "s", 1))],
