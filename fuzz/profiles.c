@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Whatever a reader accepts goes on to the exporters, which trust it. */
 #include "export/diff_format.h"
+#include "export/tools.h"
 #include "profile/names.h"
 #include "readers.h"
 
@@ -113,6 +114,10 @@ void check_profile(struct profile *profile, const struct image *image)
         compare(format, profile, &copy, &(struct export_options){0});
     }
     compare(export_formats, profile, &copy, &(struct export_options){.top = 2, .width = 40});
+    for (const char *const *section = csv_sections; *section; section++) {
+        compare(export_format_of_path("rows.csv"), profile, &copy,
+                &(struct export_options){.section = *section});
+    }
     compare_in_diff(profile, &copy);
     profile_free(&copy);
     profile_free(profile);

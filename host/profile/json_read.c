@@ -104,6 +104,17 @@ static bool decode_tallies(struct reader *reader, json_t *json, void *value)
     return json_is_object(json) || fail(reader, "must be an object");
 }
 
+/* A figure that its own row disowns, such as an untimed row's cycles, must not reach a report. */
+static void drop_lacking(const struct field *record, char *value)
+{
+    for (const struct field *field = record->fields; field->key; field++) {
+        if (field->is_lacking && field->is_lacking(value)) {
+            memset(value + field->offset, 0,
+                   field->type == FIELD_U64 ? sizeof(uint64_t) : field->type == FIELD_BOOL);
+        }
+    }
+}
+
 /* NOLINTBEGIN(misc-no-recursion): only as deep as the schema */
 
 static bool decode(struct reader *reader, const struct field *field, json_t *json, void *value);
@@ -129,6 +140,7 @@ static bool decode_record(struct reader *reader, const struct field *record, con
     if (record->complete) {
         record->complete(value, json);
     }
+    drop_lacking(record, value);
     return true;
 }
 
