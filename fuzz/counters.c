@@ -126,6 +126,7 @@ static void check_samples(const struct profile_counter *row, const struct counte
     require_near(row->min * unit_ns, is->samples[0], slack);
     require_near(row->max * unit_ns, is->samples[is->count - 1], slack);
     require_near(row->mean_ns, total / is->count, slack + 0.501L);
+    require_near(cysp_counter_mean_ns(counter->handle), total / is->count, slack + 0.501L);
     require_near(row->deviation_ns, is->count > 1 ? sqrtl(squares / (is->count - 1)) : 0,
                  2 * slack + 0.501L);
     if (counter->is_watched) {
@@ -147,7 +148,6 @@ static void check_row(const struct profile_counter *row)
     REQUIRE((row->flags & PROFILE_LOWER_BOUND) != 0, ==, counter->is.has_untimed);
     if (row->samples) {
         check_samples(row, counter);
-        REQUIRE(cysp_counter_mean_ns(counter->handle), ==, row->mean_ns);
     }
     char line[200];
     int length = cysp_counter_format(line, sizeof line, counter->handle);

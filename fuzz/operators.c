@@ -7,7 +7,6 @@
 
 enum {
     RECORDERS = 2,
-    LARGEST_LOG = 8,
     MOST_EVENTS = 512
 };
 
@@ -231,9 +230,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     board_power_on(data, MIN(size, 2 * (size_t)MOST_EVENTS));
     table = (struct cysp_operator_table){"net", rows, .operator_capacity = 5, .tag_capacity = 2};
-    unsigned sizes = take_byte(&input);
-    for (size_t i = 0; i < RECORDERS; i++, sizes /= LARGEST_LOG) {
-        recorders[i].capacity = 1 + sizes % LARGEST_LOG;
+    static const size_t capacities[] = {1, 2, 3, 4, 5, 6, 8, 40};
+    size_t sizes = take_byte(&input);
+    for (size_t i = 0; i < RECORDERS; i++, sizes /= COUNT_OF(capacities)) {
+        recorders[i].capacity = capacities[sizes % COUNT_OF(capacities)];
         recorders[i].log = malloc(recorders[i].capacity * sizeof *recorders[i].log);
         next_inference(&recorders[i], true);
     }
