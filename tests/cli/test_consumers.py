@@ -43,7 +43,7 @@ def project(tmp_path, monkeypatch):
 
 def assert_profiles(cycspan, elf, cpu):
     cycspan("check", elf)
-    cycspan("verify", elf, "--cpu", cpu, "-o", "core.json")
+    assert "Cut short" not in cycspan("verify", elf, "--cpu", cpu, "-o", "core.json").stderr
     profile = cycspan.report("core.json")
     calls = {row["name"]: row["calls"] for row in profile["functions"] if row["name"][0] != "["}
     calls.pop("SysTick_Handler", None)

@@ -25,5 +25,5 @@ int main(void)
     }
     cysp_stop();
     cysp_dump(board_write, NULL);
-    return 0;
+    board_exit(0);
 }
