@@ -66,6 +66,7 @@ foreach name, target : {
   'swo': {},
   'gdb': {'link_args': ['-Wl,--wrap=remote_connect,--wrap=wait_for']},
   'chip': {'runs': 300},
+  'budget': {},
   'profile': {'runs': 300},
   'image': {'runs': 300},
   'semihost': {},
