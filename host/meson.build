@@ -7,6 +7,7 @@ host_libraries = [
   dependency('jansson'),
   dependency('zlib'),
   dependency('inih'),
+  cc.find_library('capstone', has_headers: 'capstone/capstone.h').partial_dependency(), # dlopen
   cc.find_library('iberty', has_headers: 'libiberty/libiberty.h'),
   cc.find_library('m'),
 ]

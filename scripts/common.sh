@@ -8,7 +8,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(gcc libc6-dev meson ninja-build pkgconf
     libunicorn-dev libelf-dev libdw-dev libiberty-dev libjansson-dev libinih-dev uthash-dev
-    zlib1g-dev libprotobuf-c-dev protobuf-c-compiler)
+    zlib1g-dev libprotobuf-c-dev protobuf-c-compiler libcapstone-dev)
 demo_packages=("${build_packages[@]}"
     gcc-arm-none-eabi libnewlib-arm-none-eabi libstb-dev)
 test_packages=("${demo_packages[@]}"

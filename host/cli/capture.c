@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* cycspan capture */
 #include "cli/destination.h"
+#include "export/ranking.h"
 #include "live/board.h"
 #include "live/top.h"
 #include "live/wait.h"
@@ -146,6 +147,7 @@ static bool is_damaged(const struct reading *reading)
 }
 
 struct session {
+    struct image *image; /* the board's, which keeps the DWARF that is read */
     const struct settings *settings;
     struct board *board;
     struct reading shown; /* in the view */
@@ -181,10 +183,15 @@ static bool refresh(struct session *session)
     FILE *stream = is_piping_profile ? stderr : stdout;
     struct export_options options = destination->options;
     options.width = cli_width(stream);
+    options.has_colour = cli_has_colour(stream);
+    options.views = (struct view_choice){0}; /* they are for the last reading */
     if (isatty(fileno(stream))) {
         fputs("\033[H\033[J", stream);
     }
     profile_name_functions(&session->later.profile, settings->board.image);
+    if (ranking_filters_by_source(&options.rows)) {
+        profile_locate_functions(&session->later.profile, session->image);
+    }
     top_write(session->is_continuous ? &session->shown.profile : NULL, &session->later.profile,
               session->later.time - session->shown.time, &options, stream);
     fputc('\n', stream);
@@ -252,13 +259,15 @@ static enum cli_status save(struct session *session, struct destination *destina
 static enum cli_status capture(int argc, char **argv)
 {
     struct settings settings = {0};
-    const struct cli_group groups[] = {
-        {capture_options, &settings}, {destination_options, &settings.destination}, {0}};
+    const struct cli_group groups[] = {{capture_options, &settings},
+                                       {destination_options, &settings.destination},
+                                       {view_options, &settings.destination},
+                                       {0}};
     cli_parse(&capture_command, groups, argc, argv);
     settle(&settings);
     struct session session = {.settings = &settings};
     struct image *image = settings.elf ? image_open(settings.elf, &session.error) : NULL;
-    settings.board.image = image;
+    settings.board.image = session.image = image;
     if (image || !settings.elf) {
         session.board = settings.serial ? serial_create(&settings.board)
                                         : probe_create(&settings.board, &session.error);

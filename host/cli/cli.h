@@ -72,4 +72,7 @@ _Noreturn void cli_exit(enum cli_status status);
 /* The terminal's width, or COLUMNS if that is set; 0 if the stream is no terminal. */
 size_t cli_width(FILE *stream);
 
+/* Only on a terminal that is not dumb, and not if NO_COLOR is set. */
+bool cli_has_colour(FILE *stream);
+
 #endif

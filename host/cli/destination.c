@@ -4,6 +4,7 @@
 #include "cli/quoting.h"
 #include "export/html/html.h"
 #include "export/output.h"
+#include "export/ranking.h"
 #include "export/tools.h"
 #include "profile/json.h"
 #include "profile/names.h"
@@ -12,6 +13,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    TOP_OF_TREE = 40,
+    TOP_OF_ANNOTATION = 100,
+};
 
 static bool parse_format(const char *text, void *target, struct error *error)
 {
@@ -43,8 +49,8 @@ const struct cli_option destination_options[] = {
      offsetof(struct destination, format), 0},
     {"output", "FILE", "write the profile here, not to standard output", cli_parse_text,
      offsetof(struct destination, path), 'o'},
-    {"top", "N|all", "rows in the table (default: 20)", destination_parse_top,
-     offsetof(struct destination, options.top), 0},
+    {"top", "N|all", "rows in a list (default: 20; more in a tree or an annotation)",
+     destination_parse_top, offsetof(struct destination, options.top), 0},
     QUOTING_OPTION(offsetof(struct destination, source_folder)),
     {"section", "LIST", "the list that a CSV file holds", parse_section,
      offsetof(struct destination, options.section), 0},
@@ -79,14 +85,21 @@ void destination_prepare(struct destination *destination)
     if (destination->options.section && destination->format->write != csv_write) {
         cli_fail("--section is for CSV: add --format csv");
     }
+    view_options_check(destination);
+    const struct view_choice *views = &destination->options.views;
     if (destination->options.top == 0) {
-        destination->options.top = DESTINATION_DEFAULT_TOP;
+        destination->options.top = views->annotate ? TOP_OF_ANNOTATION
+                                   : views->tree   ? TOP_OF_TREE
+                                                   : DESTINATION_DEFAULT_TOP;
     }
 }
 
 bool destination_shows_source(const struct destination *destination)
 {
-    return destination->format->shows_source_lines;
+    const struct view_choice *views = &destination->options.views;
+    return destination->format->shows_source_lines || views->annotate || views->inlined ||
+           views->callers || views->callees || views->group == GROUP_FILE ||
+           views->group == GROUP_LIBRARY || ranking_filters_by_source(&destination->options.rows);
 }
 
 static void warn(const char *line)
@@ -112,6 +125,39 @@ static void rescue(const struct profile *profile)
     }
 }
 
+/* A profile has only the best of a function's names. */
+static void replace_alias(const struct image *image, const char **typed)
+{
+    uint64_t address = 0;
+    const struct image_function *function =
+        image && *typed && image_find_symbol(image, *typed, &address, NULL)
+            ? image_function_at(image, address)
+            : NULL;
+    if (function && function->address == address) {
+        *typed = function->name;
+    }
+}
+
+static void check_data(struct destination *destination, const struct profile *profile,
+                       const struct image *image)
+{
+    struct export_options *options = &destination->options;
+    replace_alias(image, &options->views.callers);
+    replace_alias(image, &options->views.callees);
+    replace_alias(image, &options->views.annotate);
+    struct error error;
+    if (destination->format->accepts && !destination->format->accepts(profile, options, &error)) {
+        if (destination->is_only_copy) {
+            rescue(profile);
+        }
+        cli_fail("%s", error.text);
+    }
+    const char *obstacle = ranking_obstacle(profile, &options->rows);
+    if (obstacle && !options->views.inlined) {
+        cli_say("%s", obstacle);
+    }
+}
+
 void destination_write(struct destination *destination, struct profile *profile,
                        struct image *image)
 {
@@ -119,20 +165,17 @@ void destination_write(struct destination *destination, struct profile *profile,
     if (destination_shows_source(destination)) {
         profile_locate_functions(profile, image);
     }
+    check_data(destination, profile, image);
     struct output output;
     struct error error;
     const struct export_format *format = destination->format;
-    if (format->accepts && !format->accepts(profile, &destination->options, &error)) {
-        if (destination->is_only_copy) {
-            rescue(profile);
-        }
-        cli_fail("%s", error.text);
-    }
     destination->options.warn = warn;
     if (!output_open(&output, destination->path, &error)) {
         cli_fail("%s", error.text);
     }
     destination->options.width = cli_width(output.stream);
+    destination->options.has_colour = cli_has_colour(output.stream);
+    destination->options.image = image;
     struct quotes quotes = quoting_gather(profile, destination->source_folder);
     struct export_options options = destination->options;
     options.quotes = &quotes;

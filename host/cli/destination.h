@@ -21,6 +21,10 @@ struct destination {
 };
 
 extern const struct cli_option destination_options[];
+extern const struct cli_option view_options[]; /* these fill a destination too */
+
+/* Exits if the views, the order and the filters do not suit the format, or each other. */
+void view_options_check(const struct destination *destination);
 
 /* For a cli_option whose target is export_options.top. */
 bool destination_parse_top(const char *text, void *target, struct error *error);

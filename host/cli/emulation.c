@@ -5,6 +5,7 @@
 #include "export/table.h"
 #include "machine/chip/files.h"
 #include "machine/cpu.h"
+#include "profile/choose.h"
 #include "support/number.h"
 #include "support/suggest.h"
 
@@ -72,13 +73,6 @@ const struct cli_option emulation_options[] = {
     {0},
 };
 
-/* Whether `typed` is the name, with or without its parameters or a suffix such as .constprop.0. */
-static bool is_short_for(const char *typed, const char *name)
-{
-    size_t size = strlen(typed);
-    return strncmp(typed, name, size) == 0 && strchr("(.", name[size]) != NULL;
-}
-
 const char *emulation_find_function(const struct image *image, const char *option,
                                     const char *typed)
 {
@@ -97,7 +91,7 @@ const char *emulation_find_function(const struct image *image, const char *optio
     for (size_t i = 0; i < image->functions.count; i++) {
         const struct image_function *function = &image->functions.items[i];
         char *name = image_display_name(function);
-        if (is_short_for(typed, name)) {
+        if (choice_is_short_for(typed, name)) {
             if (symbol) {
                 cli_fail("%s: '%s' could be %s or %s; give one of these", option, typed, symbol,
                          function->name);

@@ -2,3 +2,4 @@ cli_sources = files('check.c', 'console.c', 'destination.c', 'emulation.c', 'fir
   'report.c', 'run.c', 'terminal.c', 'values.c', 'verify.c')
 cli_sources += files('capture.c', 'diff.c')
 cli_sources += files('help.c')
+cli_sources += files('view_options.c')

@@ -105,11 +105,10 @@ static enum cli_status report(int argc, char **argv)
     struct log_settings log = {0};
     struct swo_settings swo = {0};
     struct destination destination = {0};
-    const struct cli_group groups[] = {{elf_options, &elf_path},
-                                       {log_options, &log},
-                                       {swo_options, &swo},
-                                       {destination_options, &destination},
-                                       {0}};
+    const struct cli_group groups[] = {
+        {elf_options, &elf_path},     {log_options, &log},
+        {swo_options, &swo},          {destination_options, &destination},
+        {view_options, &destination}, {0}};
     const char *path = cli_parse(&report_command, groups, argc, argv)[0];
     destination_protect(destination.path, path);
     destination_protect(destination.path, elf_path);
@@ -146,6 +145,7 @@ const struct cli_command report_command = {
                 "  cycspan report trace.swo --elf firmware.elf --clock 168M\n"
                 "  cycspan report ram.bin --elf firmware.elf\n"
                 "  cycspan report profile.json --top all\n"
+                "  cycspan report profile.json --tree --exclude library:libc\n"
                 "  zcat uart.log.gz | cycspan report - --elf firmware.elf\n",
     .main = report,
 };

@@ -45,6 +45,7 @@ static enum cli_status run(int argc, char **argv)
     const struct cli_group groups[] = {{emulation_options, &emulation},
                                        {loop_options, &loop},
                                        {destination_options, &destination},
+                                       {view_options, &destination},
                                        {0}};
     const char *path = cli_parse(&run_command, groups, argc, argv)[0];
     destination_protect(destination.path, path);
@@ -90,6 +91,7 @@ const struct cli_command run_command = {
     .examples = "  cycspan run firmware.elf\n"
                 "  cycspan run firmware.elf --cpu m7 --clock 480M --max-cycles 100M\n"
                 "  cycspan run firmware.elf --until control_step:1000 -o profile.json\n"
+                "  cycspan run firmware.elf --annotate control_step\n"
                 "  cycspan run firmware.elf --iteration control_step --budget 168k\n",
     .main = run,
 };

@@ -7,7 +7,9 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <libiberty/libiberty.h>
 
@@ -63,4 +65,12 @@ size_t cli_width(FILE *stream)
         return width;
     }
     return size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+bool cli_has_colour(FILE *stream)
+{
+    const char *refusal = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return isatty(fileno(stream)) && !(refusal && *refusal) && terminal &&
+           strcmp(terminal, "dumb") != 0;
 }

@@ -33,6 +33,24 @@ struct figure figure_share(uint64_t part, uint64_t whole)
     return figure;
 }
 
+struct figure figure_mean(uint64_t total, uint64_t count)
+{
+    return count ? figure_count(figure_rounded(total, count)) : FIGURE_UNKNOWN;
+}
+
+struct figure figure_ratio(uint64_t total, uint64_t count)
+{
+    if (count == 0 || total % count == 0 || total / count >= 100) {
+        return figure_mean(total, count);
+    }
+    struct figure figure = {"<0.01"};
+    double ratio = (double)total / (double)count;
+    if (ratio >= 0.005) {
+        snprintf(figure.text, sizeof figure.text, "%.*f", ratio < 10 ? 2 : 1, ratio);
+    }
+    return figure;
+}
+
 /* Divides by 1000 until the value is below the limit. Returns the unit that it has then. */
 static const char *scale(double *value, double limit, const char *const units[4])
 {

@@ -17,6 +17,19 @@ struct figure figure_share(uint64_t part, uint64_t whole); /* 12.3% */
 struct figure figure_rate(uint64_t hz);                    /* 168 MHz */
 struct figure figure_flags(unsigned flags);                /* open,lower_bound */
 
+struct figure figure_mean(uint64_t total, uint64_t count);  /* 1,235 */
+struct figure figure_ratio(uint64_t total, uint64_t count); /* 2, 0.35 or 11.2 */
+
+static inline uint64_t figure_rounded(uint64_t total, uint64_t count)
+{
+    return total / count + (total % count >= count - count / 2);
+}
+
+static inline const char *figure_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* 1.23 ms: from the cycles or from `ns`, whichever the profile's clock calls for. */
 struct figure figure_time(const struct profile *profile, uint64_t cycles, uint64_t ns);
 

@@ -5,6 +5,7 @@
 #include "export/markdown.h"
 #include "export/table.h"
 #include "export/tools.h"
+#include "export/views.h"
 #include "profile/json.h"
 
 #include <fnmatch.h>
@@ -20,14 +21,23 @@ static void write_json(const struct profile *profile, const struct export_option
 }
 
 const struct export_format export_formats[] = {
-    {.name = "table", .files = {"*.txt", "*.log"}, .write = table_write},
+    {.name = "table",
+     .files = {"*.txt", "*.log"},
+     .write = table_write,
+     .has_views = true,
+     .accepts = views_accept},
     {.name = "json", .files = {"*.json"}, .write = write_json, .shows_source_lines = true},
     {.name = "html", .files = {"*.html", "*.htm"}, .write = html_write, .shows_source_lines = true},
-    {.name = "markdown", .files = {"*.md", "*.markdown"}, .write = markdown_write},
+    {.name = "markdown",
+     .files = {"*.md", "*.markdown"},
+     .write = markdown_write,
+     .has_views = true,
+     .accepts = views_accept},
     {.name = "csv",
      .files = {"*.csv"},
      .accepts = csv_accepts,
      .write = csv_write,
+     .ranks_rows = true,
      .shows_source_lines = true},
     {.name = "folded", .files = {"*.folded", "*.collapsed"}, .write = folded_write},
     {.name = "callgrind",

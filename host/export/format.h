@@ -4,6 +4,8 @@
 #ifndef CYCSPAN_EXPORT_FORMAT_H
 #define CYCSPAN_EXPORT_FORMAT_H
 
+#include "export/choices.h"
+#include "export/layout.h"
 #include "profile/profile.h"
 #include "support/error.h"
 
@@ -12,12 +14,20 @@
 struct export_options {
     uint64_t top; /* rows in a list that people read; 0 for all */
     size_t width; /* of the terminal; 0 if lines may be of any length */
-    bool is_markdown;
+    bool is_markdown, has_colour;
+    struct row_choice rows;
+    struct view_choice views;
+    const struct image *image;   /* for the text of instructions, or NULL */
     const struct quotes *quotes; /* source text for a web page, or NULL */
     const char *section; /* the list that a CSV file holds; NULL for the first that has rows */
     void (*warn)(const char *line); /* NULL, or gets what the file cannot say for itself */
     bool has_told_end;              /* so no warning need repeat how the run ended */
 };
+
+static inline struct page export_page(const struct export_options *options, FILE *stream)
+{
+    return (struct page){stream, options->width, options->is_markdown, options->has_colour};
+}
 
 /* The caller checks the stream for errors. */
 typedef void export_writer(const struct profile *profile, const struct export_options *options,
@@ -32,6 +42,8 @@ struct export_format {
     /* Shell patterns in any letter case, such as "*.txt". The longest that matches decides. */
     const char *files[4];
     bool is_binary;          /* never written to a terminal */
+    bool has_views;          /* it follows options.views and options.rows */
+    bool ranks_rows;         /* it follows options.rows */
     bool shows_source_lines; /* DWARF is read only for these formats */
     bool shows_timeline;     /* a run records one only for these */
     export_check *accepts;   /* NULL, or asked before anything is written */

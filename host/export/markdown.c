@@ -20,7 +20,7 @@ static void write_row(const struct grid *grid, size_t row, FILE *stream)
         const struct grid_column *column = &grid->columns.items[i];
         const char *cell = column->cells.items[row];
         fputs("| ", stream);
-        if (row > 0 && column->is_text && *cell) {
+        if (row > 0 && column->heading.is_text && *cell) {
             escape_markdown_cell(cell, stream);
         } else {
             escape_markdown_prose(cell, true, stream);
@@ -35,7 +35,7 @@ void markdown_grid(const struct grid *grid, FILE *stream)
     fputc('\n', stream);
     write_row(grid, 0, stream);
     for (size_t i = 0; i < grid->columns.count; i++) {
-        fputs(grid->columns.items[i].is_text ? "|---" : "|--:", stream);
+        fputs(grid->columns.items[i].heading.is_text ? "|---" : "|--:", stream);
     }
     fputs("|\n", stream);
     for (size_t row = 1; row < ARRAY_LAST(grid->columns).cells.count; row++) {

@@ -10,6 +10,8 @@ host_sources += files('counters.c')
 host_sources += files('halt.c')
 host_sources += files('diff_format.c', 'diff_json.c', 'diff_junit.c', 'diff_markdown.c',
   'diff_table.c', 'diff_wording.c')
+host_sources += files('ranking_rest.c', 'views.c', 'view_annotate.c', 'view_groups.c',
+  'view_inlined.c', 'view_neighbours.c', 'view_source.c', 'view_tree.c')
 subdir('html')
 
 # Generated code is not held to the project's warnings.

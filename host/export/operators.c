@@ -16,68 +16,6 @@ struct section {
     uint64_t all_cycles;
 };
 
-enum column {
-    SHARE,
-    RUNS,
-    UNENDED,
-    TOTAL,
-    MEAN,
-    TIME,
-    MINIMUM,
-    MAXIMUM,
-    FLAGS,
-    COLUMN_COUNT
-};
-
-static const struct {
-    const char *heading;
-    unsigned dispensable;
-} columns[COLUMN_COUNT] = {
-    [SHARE] = {"share", 0}, [RUNS] = {"runs", 1},   [UNENDED] = {"unended", 2},
-    [TOTAL] = {"total", 0}, [MEAN] = {"mean", 3},   [TIME] = {"mean time", 4},
-    [MINIMUM] = {"min", 6}, [MAXIMUM] = {"max", 5}, [FLAGS] = {"flags", 0},
-};
-
-static uint64_t mean_of(uint64_t total, uint64_t count)
-{
-    return total / count + (total % count >= count - count / 2);
-}
-
-static struct figure cell_of(const struct section *section, const struct profile_operator *row,
-                             enum column column)
-{
-    if (column == RUNS || column == UNENDED) {
-        return figure_count(column == RUNS ? row->runs : row->unended);
-    }
-    if (column == FLAGS || !row->runs) {
-        return column == FLAGS ? figure_flags(row->flags) : FIGURE_UNKNOWN;
-    }
-    switch (column) {
-    case SHARE:
-        return figure_share(row->total_cycles, section->all_cycles);
-    case TOTAL:
-        return figure_count(row->total_cycles);
-    case MEAN:
-        return figure_count(mean_of(row->total_cycles, row->runs));
-    case TIME:
-        return figure_time(section->profile, mean_of(row->total_cycles, row->runs), 0);
-    default:
-        return figure_count(column == MINIMUM ? row->min_cycles : row->max_cycles);
-    }
-}
-
-static bool is_needed(const struct section *section, enum column column)
-{
-    for (size_t i = 0; i < section->count; i++) {
-        if ((column == FLAGS && section->rows[i].flags) ||
-            (column == UNENDED && section->rows[i].unended)) {
-            return true;
-        }
-    }
-    return column == TIME ? section->profile->time == PROFILE_TIME_ONE_RATE
-                          : column != FLAGS && column != UNENDED;
-}
-
 static void begin_grid(const struct section *section, struct grid *grid)
 {
     if (!section->is_by_tag) {
@@ -97,20 +35,50 @@ static void flush_with_tags(const struct section *section, struct grid *grid)
     grid_flush(grid, section->page);
 }
 
+static void add_row(const struct section *section, const struct profile_operator *row,
+                    bool has_unended, struct grid *grid)
+{
+    const struct profile *profile = section->profile;
+    struct figure time = row->runs
+                             ? figure_time(profile, figure_rounded(row->total_cycles, row->runs), 0)
+                             : FIGURE_UNKNOWN;
+    grid_add_row(
+        grid, ink_of_share(section->is_by_tag ? row->total_cycles : 0, section->all_cycles),
+        GRID_CELLS(GRID_IF(!section->is_by_tag, figure_count(row->position)),
+                   row->runs ? figure_share(row->total_cycles, section->all_cycles).text : "-",
+                   figure_count(row->runs).text, GRID_IF(has_unended, figure_count(row->unended)),
+                   row->runs ? figure_count(row->total_cycles).text : "-",
+                   figure_mean(row->total_cycles, row->runs).text,
+                   GRID_IF(profile->time == PROFILE_TIME_ONE_RATE, time),
+                   row->runs ? figure_count(row->min_cycles).text : "-",
+                   row->runs ? figure_count(row->max_cycles).text : "-",
+                   GRID_IF(row->flags, figure_flags(row->flags)), row->tag));
+}
+
 static void write_cycles(const struct section *section)
 {
-    struct grid grid = {0};
-    begin_grid(section, &grid);
-    for (enum column column = 0; column < COLUMN_COUNT; column++) {
-        if (is_needed(section, column)) {
-            grid_add_column(&grid, columns[column].heading, column == FLAGS,
-                            columns[column].dispensable);
-            for (size_t i = 0; i < section->count; i++) {
-                grid_add_cell(&grid, cell_of(section, &section->rows[i], column).text);
-            }
-        }
+    const struct grid_heading headings[] = {
+        {.text = "#"},
+        {.text = "share"},
+        {.text = "runs", .dispensable = 1},
+        {.text = "unended", .dispensable = 2},
+        {.text = "total"},
+        {.text = "mean", .dispensable = 3},
+        {.text = "mean time", .dispensable = 4},
+        {.text = "min", .dispensable = 6},
+        {.text = "max", .dispensable = 5},
+        GRID_FLAGS,
+        {.text = section->is_by_tag ? "tag" : "operator", .is_text = true},
+    };
+    bool has_unended = false;
+    for (size_t i = 0; i < section->count; i++) {
+        has_unended |= section->rows[i].unended > 0;
     }
-    flush_with_tags(section, &grid);
+    struct grid grid = GRID_WITH(headings);
+    for (size_t i = 0; i < section->count; i++) {
+        add_row(section, &section->rows[i], has_unended, &grid);
+    }
+    grid_flush(&grid, section->page);
 }
 
 static struct figure event_cell(const struct section *section, size_t row, size_t column)
@@ -124,7 +92,7 @@ static struct figure event_cell(const struct section *section, size_t row, size_
                  (double)event->count / (double)event->samples);
     } else if (event && event->samples) {
         stpcpy(stpcpy(cell.text, event->lower_bound ? ">=" : ""),
-               figure_count(mean_of(event->count, event->samples)).text);
+               figure_mean(event->count, event->samples).text);
     }
     return cell;
 }
@@ -144,8 +112,7 @@ static void write_events(const struct section *section)
             flush_with_tags(section, &grid);
         }
         if (!grid.columns.count) {
-            fputc('\n', section->page->stream);
-            page_paragraph(section->page, "", "Hardware events in a run, on average");
+            page_section(section->page, "Hardware events in a run, on average");
             begin_grid(section, &grid);
         }
         grid_add_column(&grid, name, false, 0);
@@ -172,9 +139,8 @@ static void take_rows(struct section *section, const struct profile_operator *ro
 static void write_section(const struct section *section)
 {
     if (section->count) {
-        fputc('\n', section->page->stream);
-        page_paragraph(section->page, "", "Operators of %s%s, in cycles", section->rows->profiler,
-                       section->is_by_tag ? " by tag" : "");
+        page_section(section->page, "Operators of %s%s, in cycles", section->rows->profiler,
+                     section->is_by_tag ? " by tag" : "");
         write_cycles(section);
         write_events(section);
     }

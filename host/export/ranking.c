@@ -3,6 +3,7 @@
 
 #include "support/text.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,11 +18,28 @@ static int compare_names(const void *left, const void *right)
     return order ? order : COMPARE(a->address, b->address);
 }
 
-static int compare_costs(const void *left, const void *right)
+/* An untimed row has only calls, and a sampled one only self cycles. */
+static uint64_t figure_of(const struct profile_function *row, enum sort_key sort)
+{
+    if (sort == SORT_NAME) {
+        return 0;
+    }
+    if (row->untimed || sort == SORT_CALLS) {
+        return row->calls;
+    }
+    return sort == SORT_TOTAL ? row->total_cycles
+           : sort == SORT_MAX ? row->max_cycles
+                              : row->self_cycles;
+}
+
+static int compare_rows(const void *left, const void *right, void *key)
 {
     const struct profile_function *a = ((const struct ranked_row *)left)->function;
     const struct profile_function *b = ((const struct ranked_row *)right)->function;
-    int order = COMPARE(b->self_cycles, a->self_cycles);
+    enum sort_key sort = *(const enum sort_key *)key;
+    int order = sort == SORT_NAME || sort == SORT_CALLS ? 0 : COMPARE(a->untimed, b->untimed);
+    order = order ? order : COMPARE(figure_of(b, sort), figure_of(a, sort));
+    order = order || sort == SORT_NAME ? order : COMPARE(b->self_cycles, a->self_cycles);
     return order ? order : compare_names(left, right);
 }
 
@@ -60,6 +78,118 @@ char **ranking_labels(const struct profile *profile)
     return labels;
 }
 
+/* Returns the pattern after `prefix`, or NULL. A C++ scope may begin in the same way. */
+static const char *after_prefix(const char *pattern, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    return strncmp(pattern, prefix, size) == 0 && pattern[size] != ':' ? pattern + size : NULL;
+}
+
+static bool matches_text(const char *pattern, const char *text)
+{
+    return text && (strcasestr(text, pattern) ||
+                    (strpbrk(pattern, "*?") && fnmatch(pattern, text, FNM_CASEFOLD) == 0));
+}
+
+static bool matches(const char *pattern, const struct profile_function *row, const char *label)
+{
+    const char *file = after_prefix(pattern, "file:");
+    const char *library = after_prefix(pattern, "library:");
+    if (file) {
+        char *anywhere = concat("*/", file, NULL);
+        char *folder =
+            concat(anywhere, file[0] && file[strlen(file) - 1] == '/' ? "*" : "/*", NULL);
+        char *path = row->file ? concat("//", row->file + (*row->file == '/'), NULL) : NULL;
+        bool is_inside = path && (fnmatch(anywhere, path, 0) == 0 || fnmatch(folder, path, 0) == 0);
+        free(path);
+        free(folder);
+        free(anywhere);
+        return is_inside;
+    }
+    if (library) {
+        return row->library && fnmatch(library, row->library, FNM_CASEFOLD) == 0;
+    }
+    return matches_text(pattern, row->name) ||
+           (strchr(pattern, '@') && matches_text(pattern, label));
+}
+
+bool ranking_matches(const struct patterns *patterns, const struct profile_function *row,
+                     const char *label)
+{
+    for (size_t i = 0; i < patterns->list.count; i++) {
+        if (matches(patterns->list.items[i], row, label)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool ranking_chooses(const struct export_options *options, const struct profile_function *row,
+                     const char *label)
+{
+    const struct row_choice *rows = &options->rows;
+    return (rows->wanted.list.count == 0 || ranking_matches(&rows->wanted, row, label)) &&
+           !ranking_matches(&rows->excluded, row, label);
+}
+
+static bool filters_by(const struct row_choice *rows, const char *prefix)
+{
+    bool does = false;
+    for (size_t i = 0; i < rows->wanted.list.count; i++) {
+        does |= after_prefix(rows->wanted.list.items[i], prefix) != NULL;
+    }
+    for (size_t i = 0; i < rows->excluded.list.count; i++) {
+        does |= after_prefix(rows->excluded.list.items[i], prefix) != NULL;
+    }
+    return does;
+}
+
+bool ranking_filters_by_source(const struct row_choice *rows)
+{
+    return filters_by(rows, "file:") || filters_by(rows, "library:");
+}
+
+const char *ranking_obstacle(const struct profile *profile, const struct row_choice *rows)
+{
+    if (filters_by(rows, "file:") && !profile_knows_files(profile)) {
+        return "no source files are known, so file: matches nothing; build with -g, and give --elf";
+    }
+    if (rows->sort == SORT_SELF || rows->sort == SORT_NAME) {
+        return NULL;
+    }
+    if (profile->untimed && rows->sort != SORT_CALLS) {
+        return "this profile has no cycles, so its rows are sorted by calls";
+    }
+    return profile->source == PROFILE_SAMPLED
+               ? "samples give no calls, total or max, so the rows are sorted by self"
+               : NULL;
+}
+
+size_t ranking_limit(const struct export_options *options, size_t count)
+{
+    return options->top ? MIN(options->top, count) : count;
+}
+
+void ranking_offer(struct ranking *ranking, const struct export_options *options,
+                   const struct profile_function *row, const char *label)
+{
+    if (ranking_chooses(options, row, label)) {
+        *ARRAY_PUSH(ranking->rows) = (struct ranked_row){row, xstrdup(label)};
+    } else {
+        ranking_count(&ranking->filtered, row->untimed ? row->calls : row->self_cycles);
+    }
+}
+
+void ranking_order(struct ranking *ranking, const struct export_options *options)
+{
+    enum sort_key sort = options->rows.sort;
+    if (ranking->rows.count > 0) {
+        qsort_r(ranking->rows.items, ranking->rows.count, sizeof *ranking->rows.items, compare_rows,
+                &sort);
+    }
+    ranking->shown = ranking_limit(options, ranking->rows.count);
+}
+
 static struct ranking rank(const struct profile *profile, const struct export_options *options,
                            bool untimed)
 {
@@ -67,13 +197,11 @@ static struct ranking rank(const struct profile *profile, const struct export_op
     char **labels = ranking_labels(profile);
     for (size_t i = 0; i < profile->functions.count; i++) {
         if (profile->functions.items[i].untimed == untimed) {
-            *ARRAY_PUSH(ranking.rows) =
-                (struct ranked_row){&profile->functions.items[i], xstrdup(labels[i])};
+            ranking_offer(&ranking, options, &profile->functions.items[i], labels[i]);
         }
     }
     freeargv(labels);
-    ARRAY_SORT(ranking.rows, compare_costs);
-    ranking.shown = options->top ? MIN(options->top, ranking.rows.count) : ranking.rows.count;
+    ranking_order(&ranking, options);
     return ranking;
 }
 

@@ -9,6 +9,7 @@
 #include "export/operators.h"
 #include "export/ranking.h"
 #include "export/snapshots.h"
+#include "export/views.h"
 #include "export/wording.h"
 #include "support/text.h"
 
@@ -19,22 +20,10 @@
 
 struct table {
     const struct profile *profile;
+    const struct export_options *options;
     struct page page;
     struct ranking ranking;
 };
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
-static void begin_section(const struct table *table, const char *title)
-{
-    fputc('\n', table->page.stream);
-    if (title) {
-        page_paragraph(&table->page, "", "%s", title);
-    }
-}
 
 static void write_cycles(const struct table *table)
 {
@@ -54,7 +43,7 @@ static void write_cycles(const struct table *table)
         line = reconcat(line, line, ", ", figure_count(profile->instructions).text, " instructions",
                         NULL);
     }
-    page_paragraph(&table->page, "", "%s", line);
+    page_inked(&table->page, INK_BOLD, "%s", line);
     free(line);
     page_paragraph(&table->page, "", "Cycles are %s%s%s.", wording_of_source(profile->source),
                    profile->clock ? ": " : "", profile->clock ? profile->clock : "");
@@ -64,77 +53,16 @@ static void write_heading(const struct table *table)
 {
     const struct profile *profile = table->profile;
     if (profile->untimed) {
-        page_paragraph(&table->page, "", "%s: calls only. Cycles are not known.",
-                       profile->firmware ? profile->firmware : "Profile");
+        page_inked(&table->page, INK_BOLD, "%s: calls only. Cycles are not known.",
+                   profile->firmware ? profile->firmware : "Profile");
     } else {
         write_cycles(table);
     }
     if (profile->end != PROFILE_END_WHOLE || profile->losses.count > 0) {
-        page_paragraph(&table->page, "", "%s: see below.",
-                       profile->end != PROFILE_END_WHOLE ? wording_of_end(profile->end)
-                                                         : "Some data was lost");
+        page_inked(&table->page, INK_CAUTION, "%s: see below.",
+                   profile->end != PROFILE_END_WHOLE ? wording_of_end(profile->end)
+                                                     : "Some data was lost");
     }
-}
-
-enum column {
-    SHARE,
-    MARGIN,
-    SAMPLES,
-    CALLS,
-    SELF,
-    TOTAL,
-    TIME,
-    MINIMUM,
-    MAXIMUM,
-    FLAGS,
-    COLUMN_COUNT
-};
-
-static const struct {
-    const char *heading;
-    unsigned dispensable;
-} columns[COLUMN_COUNT] = {
-    [SHARE] = {"share", 0},    [MARGIN] = {"margin", 0}, [SAMPLES] = {"samples", 1},
-    [CALLS] = {"calls", 1},    [SELF] = {"self", 0},     [TOTAL] = {"total", 2},
-    [TIME] = {"self time", 3}, [MINIMUM] = {"min", 5},   [MAXIMUM] = {"max", 4},
-    [FLAGS] = {"flags", 0},
-};
-
-static struct figure cell_of(const struct profile *profile, const struct profile_function *row,
-                             enum column column)
-{
-    switch (column) {
-    case SHARE:
-        return figure_share(row->self_cycles, profile->cycles);
-    case MARGIN:
-        return figure_share(row->margin_cycles, profile->cycles);
-    case SAMPLES:
-        return figure_count(row->samples);
-    case CALLS:
-        return row->calls || profile_is_function(row) ? figure_count(row->calls) : FIGURE_UNKNOWN;
-    case SELF:
-        return figure_count(row->self_cycles);
-    case TOTAL:
-        return figure_count(row->total_cycles);
-    case TIME:
-        return figure_time(profile, row->self_cycles, row->self_ns);
-    case MINIMUM:
-        return row->has_extremes ? figure_count(row->min_cycles) : FIGURE_UNKNOWN;
-    case MAXIMUM:
-        return row->has_extremes ? figure_count(row->max_cycles) : FIGURE_UNKNOWN;
-    default:
-        return figure_flags(ranking_flags(profile, row));
-    }
-}
-
-static size_t count_flagged(const struct table *table, size_t rows, unsigned flags)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < rows; i++) {
-        count +=
-            (ranking_flags(table->profile, table->ranking.rows.items[i].function) & flags) != 0;
-    }
-    return count;
 }
 
 static void flush_with_names(const struct table *table, struct grid *grid)
@@ -146,63 +74,56 @@ static void flush_with_names(const struct table *table, struct grid *grid)
     grid_flush(grid, &table->page);
 }
 
-static void write_rest(const struct table *table)
+static void add_function(const struct profile *profile, const struct ranked_row *ranked,
+                         struct grid *grid)
 {
-    const struct ranking *ranking = &table->ranking;
-    size_t count = ranking->rows.count - ranking->shown;
-    uint64_t cycles = 0;
-    for (size_t i = ranking->shown; i < ranking->rows.count; i++) {
-        cycles += ranking->rows.items[i].function->self_cycles;
-    }
-    if (count > 0) {
-        page_paragraph(&table->page, "",
-                       "... and %s more row%s with %s; --top all lists every row.",
-                       figure_count(count).text, plural(count),
-                       figure_share(cycles, table->profile->cycles).text);
-    }
-}
-
-static bool is_known(const struct profile *profile, enum column column)
-{
-    switch (column) {
-    case MARGIN:
-    case SAMPLES:
-        return profile->source == PROFILE_SAMPLED;
-    case CALLS:
-    case TOTAL:
-    case MINIMUM:
-    case MAXIMUM:
-        return profile->source != PROFILE_SAMPLED;
-    default:
-        return column != TIME || profile->time != PROFILE_TIME_UNKNOWN;
-    }
+    const struct profile_function *row = ranked->function;
+    bool is_sampled = profile->source == PROFILE_SAMPLED;
+    unsigned flags = ranking_flags(profile, row);
+    struct figure calls =
+        row->calls || profile_is_function(row) ? figure_count(row->calls) : FIGURE_UNKNOWN;
+    struct figure least = row->has_extremes ? figure_count(row->min_cycles) : FIGURE_UNKNOWN;
+    struct figure most = row->has_extremes ? figure_count(row->max_cycles) : FIGURE_UNKNOWN;
+    grid_add_row(grid, ink_of_share(row->self_cycles, profile->cycles),
+                 GRID_CELLS(figure_share(row->self_cycles, profile->cycles).text,
+                            GRID_IF(is_sampled, figure_share(row->margin_cycles, profile->cycles)),
+                            GRID_IF(is_sampled, figure_count(row->samples)),
+                            GRID_IF(!is_sampled, calls), figure_count(row->self_cycles).text,
+                            GRID_IF(!is_sampled, figure_count(row->total_cycles)),
+                            GRID_IF(profile->time != PROFILE_TIME_UNKNOWN,
+                                    figure_time(profile, row->self_cycles, row->self_ns)),
+                            GRID_IF(!is_sampled, least), GRID_IF(!is_sampled, most),
+                            GRID_IF(flags, figure_flags(flags)), ranked->label));
 }
 
 static void write_functions(const struct table *table)
 {
+    enum sort_key sort = table->options->rows.sort; /* its column stays on a narrow page */
+    const struct grid_heading headings[] = {
+        {.text = "share"},
+        {.text = "margin"},
+        {.text = "samples", .dispensable = 1},
+        {.text = "calls", .dispensable = sort == SORT_CALLS ? 0 : 1},
+        {.text = "self"},
+        {.text = "total", .dispensable = sort == SORT_TOTAL ? 0 : 2},
+        {.text = "self time", .dispensable = 3},
+        {.text = "min", .dispensable = 5},
+        {.text = "max", .dispensable = sort == SORT_MAX ? 0 : 4},
+        GRID_FLAGS,
+        {.text = "function", .is_text = true},
+    };
     const struct ranking *ranking = &table->ranking;
-    if (ranking->shown == 0) {
-        if (table->profile->functions.count == 0) {
-            begin_section(table, "No function was recorded.");
-        }
-        return;
+    if (table->profile->functions.count == 0) {
+        page_section(&table->page, "No function was recorded.");
+    } else if (ranking->shown > 0 || ranking->filtered.count > 0) {
+        page_gap(&table->page);
     }
-    struct grid grid = {0};
-    for (enum column column = 0; column < COLUMN_COUNT; column++) {
-        if (!is_known(table->profile, column) ||
-            (column == FLAGS && count_flagged(table, ranking->shown, ~0U) == 0)) {
-            continue;
-        }
-        grid_add_column(&grid, columns[column].heading, column == FLAGS,
-                        columns[column].dispensable);
-        for (size_t i = 0; i < ranking->shown; i++) {
-            grid_add_cell(&grid,
-                          cell_of(table->profile, ranking->rows.items[i].function, column).text);
-        }
+    struct grid grid = GRID_WITH(headings);
+    for (size_t i = 0; i < ranking->shown; i++) {
+        add_function(table->profile, &ranking->rows.items[i], &grid);
     }
-    begin_section(table, NULL);
-    flush_with_names(table, &grid);
-    write_rest(table);
+    grid_flush(&grid, &table->page);
+    ranking_write_left_out(ranking, table->profile->cycles, &table->page);
 }
 
 static struct figure event_cell(const struct table *table, size_t row, size_t event)
@@ -225,7 +146,7 @@ static void write_events(const struct table *table)
     if (table->profile->events.count == 0 || table->ranking.shown == 0) {
         return;
     }
-    begin_section(table, "Events in each function itself");
+    page_section(&table->page, "Events in each function itself");
     struct grid grid = {0};
     for (size_t event = 0; event < table->profile->events.count; event++) {
         const char *name = table->profile->events.items[event].name;
@@ -235,7 +156,7 @@ static void write_events(const struct table *table)
         }
         if (event > 0 && !grid_has_room(&grid, &table->page, width)) {
             flush_with_names(table, &grid);
-            begin_section(table, NULL);
+            page_gap(&table->page);
         }
         grid_add_column(&grid, name, false, 0);
         for (size_t row = 0; row < table->ranking.shown; row++) {
@@ -247,35 +168,33 @@ static void write_events(const struct table *table)
 
 static void write_contexts(const struct table *table)
 {
-    static const char *const headings[] = {"share",         "cycles", "peak stack",
-                                           "worst latency", "kind",   "context"};
+    static const struct grid_heading headings[] = {
+        {.text = "share"},
+        {.text = "cycles"},
+        {.text = "peak stack", .dispensable = 1},
+        {.text = "worst latency", .dispensable = 1},
+        {.text = "kind", .is_text = true},
+        {.text = "context", .is_text = true},
+    };
     const struct profile *profile = table->profile;
     if (profile->contexts.count < 2) {
         return;
     }
-    struct grid grid = {0};
-    for (size_t column = 0; column < COUNT_OF(headings); column++) {
-        bool is_machines = column == 2 || column == 3;
-        if (is_machines && !profile->contexts.items[0].has_peak_stack) {
-            continue;
-        }
-        grid_add_column(&grid, headings[column], column >= 4, is_machines);
-        for (size_t i = 0; i < profile->contexts.count; i++) {
-            const struct profile_context *context = &profile->contexts.items[i];
-            struct figure share = figure_share(context->cycles, profile->cycles);
-            struct figure cycles = figure_count(context->cycles);
-            struct figure stack = figure_count(context->peak_stack_bytes);
-            struct figure latency = figure_count(context->worst_latency_cycles);
-            const char *cells[] = {share.text,
-                                   cycles.text,
-                                   context->has_peak_stack ? stack.text : "-",
-                                   context->worst_latency_cycles ? latency.text : "-",
-                                   profile_context_kind_names[context->kind],
-                                   context->name};
-            grid_add_cell(&grid, cells[column]);
-        }
+    bool is_machines = profile->contexts.items[0].has_peak_stack;
+    struct grid grid = GRID_WITH(headings);
+    for (size_t i = 0; i < profile->contexts.count; i++) {
+        const struct profile_context *context = &profile->contexts.items[i];
+        uint64_t cycles = context->worst_latency_cycles;
+        struct figure stack =
+            context->has_peak_stack ? figure_count(context->peak_stack_bytes) : FIGURE_UNKNOWN;
+        struct figure latency = cycles ? figure_count(cycles) : FIGURE_UNKNOWN;
+        grid_add_row(&grid, INK_PLAIN,
+                     GRID_CELLS(figure_share(context->cycles, profile->cycles).text,
+                                figure_count(context->cycles).text, GRID_IF(is_machines, stack),
+                                GRID_IF(is_machines, latency),
+                                profile_context_kind_names[context->kind], context->name));
     }
-    begin_section(table, NULL);
+    page_gap(&table->page);
     grid_flush(&grid, &table->page);
 }
 
@@ -306,13 +225,13 @@ static size_t count_all_flagged(const struct profile *profile, unsigned flags)
 static void write_flags(const struct table *table)
 {
     if (count_all_flagged(table->profile, ~0U) > 0) {
-        begin_section(table, "Flags");
+        page_section(&table->page, "Flags");
     }
     for (unsigned bit = 0; profile_flag_names[bit]; bit++) {
         size_t count = count_all_flagged(table->profile, 1U << bit);
         if (count > 0) {
             page_paragraph(&table->page, "- ", "%s (%s row%s): %s", profile_flag_names[bit],
-                           figure_count(count).text, plural(count), wording_of_flag(bit));
+                           figure_count(count).text, figure_plural(count), wording_of_flag(bit));
         }
     }
 }
@@ -322,7 +241,7 @@ static void write_losses(const struct table *table)
     for (size_t i = 0; i < table->profile->losses.count; i++) {
         const struct profile_tally *loss = &table->profile->losses.items[i];
         if (i == 0) {
-            begin_section(table, "Losses");
+            page_section(&table->page, "Losses");
         }
         page_paragraph(&table->page, "- ", "%s (%s): %s", loss->name,
                        figure_count(loss->count).text, wording_of_loss(loss->name));
@@ -333,7 +252,7 @@ static void write_notes(const struct table *table)
 {
     for (size_t i = 0; i < table->profile->notes.count; i++) {
         if (i == 0) {
-            begin_section(table, "Notes");
+            page_section(&table->page, "Notes");
         }
         page_paragraph(&table->page, "- ", "%s", table->profile->notes.items[i]);
     }
@@ -348,7 +267,7 @@ static void write_statistics(const struct table *table)
                         figure_count(statistic->count).text, NULL);
     }
     if (line) {
-        begin_section(table, NULL);
+        page_gap(&table->page);
         page_paragraph(&table->page, "Statistics: ", "%s", line);
         free(line);
     }
@@ -372,27 +291,41 @@ void table_write_end(const struct profile *profile, const struct page *page, con
     }
 }
 
+static void write_lists(struct table *table)
+{
+    const struct profile *profile = table->profile;
+    table->ranking = ranking_make(profile, table->options);
+    halt_write_table(profile, &table->page);
+    table_write_loop(profile, &table->page);
+    write_functions(table);
+    calls_write_table(profile, table->options, &table->page);
+    write_events(table);
+    write_contexts(table);
+    counters_write_table(profile, &table->page);
+    snapshots_write_table(profile, &table->page);
+    operators_write_table(profile, &table->page);
+    ranking_free(&table->ranking);
+}
+
 void table_write(const struct profile *profile, const struct export_options *options, FILE *stream)
 {
     struct table table = {
-        profile, {stream, options->width, options->is_markdown}, ranking_make(profile, options)};
+        .profile = profile, .options = options, .page = export_page(options, stream)};
+    bool has_view = choice_has_view(&options->views);
     write_heading(&table);
-    halt_write_table(profile, &table.page);
-    table_write_loop(profile, &table.page);
-    write_functions(&table);
-    calls_write_table(profile, options, &table.page);
-    write_events(&table);
-    write_contexts(&table);
-    counters_write_table(profile, &table.page);
-    snapshots_write_table(profile, &table.page);
-    operators_write_table(profile, &table.page);
+    if (has_view) {
+        views_write(&(struct view){profile, options, table.page});
+    } else {
+        write_lists(&table);
+    }
     write_flags(&table);
     write_losses(&table);
     write_notes(&table);
-    write_statistics(&table);
+    if (!has_view) {
+        write_statistics(&table);
+    }
     if (profile->end != PROFILE_END_WHOLE || profile->end_reason) {
-        begin_section(&table, NULL);
+        page_gap(&table.page);
         table_write_end(profile, &table.page, "");
     }
-    ranking_free(&table.ranking);
 }

@@ -46,6 +46,7 @@ static struct profile subtract(const struct profile *before, const struct profil
         row.flags &= twin->flags & PROFILE_LOWER_BOUND ? ~(unsigned)PROFILE_LOWER_BOUND : ~0U;
         row.calls = growth(twin->calls, row.calls);
         row.self_cycles = growth(twin->self_cycles, row.self_cycles);
+        row.total_cycles = growth(twin->total_cycles, row.total_cycles);
         if (row.calls || row.self_cycles) {
             *ARRAY_PUSH(change.functions) = row;
         }
@@ -54,73 +55,37 @@ static struct profile subtract(const struct profile *before, const struct profil
     return change;
 }
 
-enum column {
-    SHARE,
-    SELF,
-    CALLS,
-    RATE,
-    EACH,
-    MAXIMUM,
-    FLAGS,
-    NAME,
-    COLUMN_COUNT
-};
-
-static struct figure cell_of(const struct view *view, const struct profile *change,
-                             const struct profile_function *row, enum column column)
-{
-    bool has_calls = profile_is_function(row);
-    switch (column) {
-    case SHARE:
-        return row->untimed ? FIGURE_UNKNOWN : figure_share(row->self_cycles, change->cycles);
-    case SELF:
-        return row->untimed ? FIGURE_UNKNOWN : figure_count(row->self_cycles);
-    case CALLS:
-        return has_calls ? figure_count(row->calls) : FIGURE_UNKNOWN;
-    case RATE:
-        return has_calls ? rate_of(view, row->calls) : FIGURE_UNKNOWN;
-    case EACH:
-        return row->calls && !row->untimed
-                   ? figure_count((row->self_cycles + row->calls / 2) / row->calls)
-                   : FIGURE_UNKNOWN;
-    case MAXIMUM:
-        return row->has_extremes ? figure_count(row->max_cycles) : FIGURE_UNKNOWN;
-    default:
-        return figure_flags(row->flags);
-    }
-}
-
-static int compare_calls(const void *left, const void *right)
-{
-    return COMPARE(((const struct ranked_row *)right)->function->calls,
-                   ((const struct ranked_row *)left)->function->calls);
-}
-
 static void write_functions(const struct view *view, const struct profile *change,
                             struct ranking ranking)
 {
-    static const struct {
-        const char *heading;
-        unsigned dispensable;
-    } columns[COLUMN_COUNT] = {
-        [SHARE] = {"share", 0},  [SELF] = {"self", 1},      [CALLS] = {"calls", 4},
-        [RATE] = {"calls/s", 0}, [EACH] = {"self/call", 2}, [MAXIMUM] = {"max ever", 3},
-        [FLAGS] = {"flags", 0},  [NAME] = {"function", 0},
+    static const struct grid_heading headings[] = {
+        {.text = "share"},
+        {.text = "self", .dispensable = 1},
+        {.text = "calls", .dispensable = 4},
+        {.text = "calls/s"},
+        {.text = "self/call", .dispensable = 2},
+        {.text = "max ever", .dispensable = 3},
+        GRID_FLAGS,
+        {.text = "function", .is_text = true},
     };
-    struct grid grid = {0};
-    for (enum column column = 0; ranking.shown && column < COLUMN_COUNT; column++) {
-        grid_add_column(&grid, columns[column].heading, column >= FLAGS,
-                        columns[column].dispensable);
-        for (size_t i = 0; i < ranking.shown; i++) {
-            const struct ranked_row *row = &ranking.rows.items[i];
-            struct figure figure = cell_of(view, change, row->function, column);
-            grid_add_cell(&grid, column == NAME ? row->label : figure.text);
-        }
+    struct grid grid = GRID_WITH(headings);
+    for (size_t i = 0; i < ranking.shown; i++) {
+        const struct profile_function *row = ranking.rows.items[i].function;
+        bool has_calls = profile_is_function(row);
+        grid_add_row(
+            &grid, ink_of_share(row->self_cycles, change->cycles),
+            GRID_CELLS(figure_share(row->self_cycles, row->untimed ? 0 : change->cycles).text,
+                       row->untimed ? "-" : figure_count(row->self_cycles).text,
+                       has_calls ? figure_count(row->calls).text : "-",
+                       has_calls ? rate_of(view, row->calls).text : "-",
+                       figure_mean(row->self_cycles, row->untimed ? 0 : row->calls).text,
+                       row->has_extremes ? figure_count(row->max_cycles).text : "-",
+                       figure_flags(row->flags).text, ranking.rows.items[i].label));
     }
     if (ranking.shown) {
-        fputc('\n', view->page.stream);
-        grid_flush(&grid, &view->page);
+        page_gap(&view->page);
     }
+    grid_flush(&grid, &view->page);
     ranking_free(&ranking);
 }
 
@@ -144,20 +109,17 @@ static struct profile_counter counter_change(const struct profile *before,
 static void write_counters(const struct view *view, const struct profile *before,
                            const struct profile *now)
 {
-    static const char *const headings[] = {"events", "events/s", "flags", "counter"};
-    struct grid grid = {0};
-    for (size_t column = 0; column < COUNT_OF(headings); column++) {
-        grid_add_column(&grid, headings[column], column >= 2, 0);
-        for (size_t i = 0, next = 0; i < now->counters.count; i++) {
-            struct profile_counter counter = counter_change(before, now->counters.items[i], &next);
-            struct figure events = figure_count(counter.events);
-            struct figure rate = rate_of(view, counter.events);
-            struct figure flags = figure_flags(counter.flags);
-            grid_add_cell(
-                &grid, (const char *[]){events.text, rate.text, flags.text, counter.name}[column]);
-        }
+    static const struct grid_heading headings[] = {
+        {.text = "events"}, {.text = "events/s"}, GRID_FLAGS, {.text = "counter", .is_text = true}};
+    struct grid grid = GRID_WITH(headings);
+    for (size_t i = 0, next = 0; i < now->counters.count; i++) {
+        struct profile_counter counter = counter_change(before, now->counters.items[i], &next);
+        grid_add_row(&grid, INK_PLAIN,
+                     GRID_CELLS(figure_count(counter.events).text,
+                                rate_of(view, counter.events).text,
+                                figure_flags(counter.flags).text, counter.name));
     }
-    fputc('\n', view->page.stream);
+    page_gap(&view->page);
     grid_flush(&grid, &view->page);
 }
 
@@ -216,14 +178,11 @@ void top_write(const struct profile *before, const struct profile *now, uint64_t
     }
     bool is_restart = before && has_restarted(before, now);
     before = before && !is_restart ? before : &nothing;
-    struct view view = {
-        {.stream = stream, .width = options->width}, options, before == &nothing ? 0 : span_ms};
+    struct view view = {export_page(options, stream), options, before == &nothing ? 0 : span_ms};
     struct profile change = subtract(before, now);
     write_heading(&view, now, change.cycles, is_restart);
     write_functions(&view, &change, ranking_make(&change, options));
-    struct ranking untimed = ranking_make_untimed(&change, options);
-    ARRAY_SORT(untimed.rows, compare_calls);
-    write_functions(&view, &change, untimed);
+    write_functions(&view, &change, ranking_make_untimed(&change, options));
     if (now->counters.count) {
         write_counters(&view, before, now);
     }

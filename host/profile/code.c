@@ -20,6 +20,26 @@ const char *profile_stall_words(enum profile_stall stall)
     return words[stall];
 }
 
+void profile_address_add(struct profile_address *sum, const struct profile_address *more)
+{
+    sum->cycles += more->cycles;
+    sum->samples += more->samples;
+    sum->executions += more->executions;
+    sum->overlapped += more->overlapped;
+    for (size_t stall = 0; stall < PROFILE_STALL_COUNT; stall++) {
+        sum->stalls[stall] += more->stalls[stall];
+    }
+}
+
+enum profile_stall profile_main_stall(const struct profile_address *address)
+{
+    enum profile_stall most = 0;
+    for (enum profile_stall stall = 0; stall < PROFILE_STALL_COUNT; stall++) {
+        most = address->stalls[stall] > address->stalls[most] ? stall : most;
+    }
+    return most;
+}
+
 static size_t count_before(const struct profile_code *code, uint64_t function)
 {
     size_t low = 0;
@@ -66,15 +86,8 @@ void profile_code_sort(struct profile_code *code)
     for (size_t i = 0; i < code->addresses.count; i++) {
         if (kept == 0 || compare_addresses(&items[kept - 1], &items[i]) != 0) {
             items[kept++] = items[i];
-            continue;
-        }
-        struct profile_address *sum = &items[kept - 1];
-        sum->cycles += items[i].cycles;
-        sum->samples += items[i].samples;
-        sum->executions += items[i].executions;
-        sum->overlapped += items[i].overlapped;
-        for (size_t stall = 0; stall < PROFILE_STALL_COUNT; stall++) {
-            sum->stalls[stall] += items[i].stalls[stall];
+        } else {
+            profile_address_add(&items[kept - 1], &items[i]);
         }
     }
     code->addresses.count = kept;

@@ -59,6 +59,11 @@ struct profile_code {
 /* Such as "branch refill". */
 const char *profile_stall_words(enum profile_stall stall);
 
+void profile_address_add(struct profile_address *sum, const struct profile_address *more);
+
+/* The reason with the most cycles, which may be none. */
+enum profile_stall profile_main_stall(const struct profile_address *address);
+
 /* The row's addresses, and their number in `count`. It takes logarithmic time. */
 const struct profile_address *profile_code_of(const struct profile_code *code, uint32_t function,
                                               size_t *count);

@@ -92,6 +92,16 @@ static char *infer_from_scope(const char *name)
     return size && strncmp(name + size, "::", 2) == 0 ? xstrndup(name, size) : NULL;
 }
 
+const char *library_main_file(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        if (strcmp(profile->functions.items[i].name, "main") == 0) {
+            return profile->functions.items[i].file;
+        }
+    }
+    return NULL;
+}
+
 char *library_infer(const char *name, const char *file, const char *main_file)
 {
     if (fnmatch("@(cysp_|__cyg_profile_func_)*", name, FNM_EXTMATCH) == 0) {

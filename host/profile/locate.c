@@ -3,7 +3,9 @@
 #include "profile/library.h"
 #include "profile/names.h"
 #include "support/hash.h"
+#include "support/text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,8 +14,8 @@
 
 /* The texts belong to the image. */
 struct location_key {
-    const char *inlined;
-    uint64_t file_and_line, inlined_at;
+    const char *inlined, *defined_in;
+    uint64_t file_and_line, inlined_at_and_definition;
 };
 
 struct known_location {
@@ -27,10 +29,18 @@ struct known_file {
     UT_hash_handle hh;
 };
 
+/* Where an inlined function is defined, by its name. */
+struct known_name {
+    const struct image_frame *first;
+    bool is_shared; /* with a function that is defined elsewhere */
+    UT_hash_handle hh;
+};
+
 struct locator {
     struct profile_code *code;
     struct known_file *files;
     struct known_location *locations;
+    struct image_frames frames; /* one for each location */
 };
 
 static uint32_t file_index(struct locator *locator, const char *path)
@@ -53,7 +63,9 @@ static uint32_t location_index(struct locator *locator, const struct image_frame
                                uint32_t inlined_at)
 {
     uint32_t file = file_index(locator, frame->file);
-    struct location_key key = {frame->inlined, (uint64_t)file << 32 | frame->line, inlined_at};
+    struct location_key key = {frame->inlined, frame->defined_in,
+                               (uint64_t)file << 32 | frame->line,
+                               (uint64_t)inlined_at << 32 | frame->defined_at};
     struct known_location *known;
     HASH_FIND(hh, locator->locations, &key, sizeof key, known);
     if (!known) {
@@ -62,9 +74,48 @@ static uint32_t location_index(struct locator *locator, const struct image_frame
         known->index = (uint32_t)locator->code->locations.count;
         *ARRAY_PUSH(locator->code->locations) = (struct profile_location){
             file, frame->line, frame->inlined ? image_demangle(frame->inlined) : NULL, inlined_at};
+        *ARRAY_PUSH(locator->frames.list) = *frame;
         HASH_ADD(hh, locator->locations, key, sizeof key, known);
     }
     return known->index;
+}
+
+static struct known_name *note_name(struct known_name **names, const char *name,
+                                    const struct image_frame *frame)
+{
+    struct known_name *known;
+    HASH_FIND_STR(*names, name, known);
+    if (!known) {
+        known = xcalloc(1, sizeof *known);
+        known->first = frame;
+        HASH_ADD_KEYPTR(hh, *names, name, strlen(name), known);
+    }
+    known->is_shared |= known->first->defined_at != frame->defined_at ||
+                        strcmp(known->first->defined_in, frame->defined_in) != 0;
+    return known;
+}
+
+/* Inlined functions have no address, so two of one name go by where they are defined. */
+static void tell_inlined_apart(const struct locator *locator)
+{
+    struct profile_location *locations = locator->code->locations.items;
+    const struct image_frame *frames = locator->frames.list.items;
+    struct known_name *names = NULL;
+    struct known_name **noted = xcalloc(locator->frames.list.count, sizeof(struct known_name *));
+    for (size_t i = 0; i < locator->frames.list.count; i++) {
+        noted[i] =
+            frames[i].defined_in ? note_name(&names, locations[i].inlined, &frames[i]) : NULL;
+    }
+    for (size_t i = 0; i < locator->frames.list.count; i++) {
+        if (noted[i] && noted[i]->is_shared) {
+            char *name = locations[i].inlined;
+            locations[i].inlined = text_format(
+                "%s @%s:%" PRIu32, name, lbasename(frames[i].defined_in), frames[i].defined_at);
+            free(name);
+        }
+    }
+    free(noted);
+    HASH_FREE_ALL(names);
 }
 
 static void locate_addresses(struct profile_code *code, struct image *image)
@@ -80,7 +131,9 @@ static void locate_addresses(struct profile_code *code, struct image *image)
                 location_index(&locator, &frames.list.items[depth], address->location);
         }
     }
+    tell_inlined_apart(&locator);
     free(frames.list.items);
+    free(locator.frames.list.items);
     HASH_FREE_ALL(locator.files);
     HASH_FREE_ALL(locator.locations);
 }
@@ -93,11 +146,7 @@ static const char *file_of_main(const struct profile *profile, struct image *ima
     if (image && image_find_symbol(image, "main", &address, NULL)) {
         image_definition_line(image, address, &file, &line);
     }
-    for (size_t i = 0; !file && i < profile->functions.count; i++) {
-        const struct profile_function *row = &profile->functions.items[i];
-        file = strcmp(row->name, "main") == 0 ? row->file : NULL;
-    }
-    return file;
+    return file ? file : library_main_file(profile);
 }
 
 void profile_locate_functions(struct profile *profile, struct image *image)

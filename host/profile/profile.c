@@ -91,6 +91,15 @@ bool profile_is_function(const struct profile_function *row)
     return row->address != 0 || !row->name || row->name[0] != '[';
 }
 
+bool profile_knows_files(const struct profile *profile)
+{
+    bool knows = false;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        knows |= profile->functions.items[i].file != NULL;
+    }
+    return knows;
+}
+
 static struct profile_tally *find_tally(struct profile_tally *tallies, size_t count,
                                         const char *name)
 {

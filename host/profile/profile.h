@@ -217,6 +217,8 @@ char *profile_exception_name(uint64_t exception);
 /* False for a bracketed row. */
 bool profile_is_function(const struct profile_function *row);
 
+bool profile_knows_files(const struct profile *profile);
+
 /* Adds to the cause's count. A count of 0 leaves no entry. */
 void profile_add_loss(struct profile *profile, const char *cause, uint64_t count);
 bool profile_has_loss(const struct profile *profile, const char *cause);

@@ -81,9 +81,11 @@ bool image_definition_line(struct image *image, uint64_t address, const char **f
 
 /* Its texts belong to the image. */
 struct image_frame {
-    const char *file;    /* NULL if unknown */
-    uint32_t line;       /* 0 if unknown */
-    const char *inlined; /* the symbol of the function that the line is in; NULL in the last */
+    const char *file;       /* NULL if unknown */
+    uint32_t line;          /* 0 if unknown */
+    const char *inlined;    /* the symbol of the function that the line is in; NULL in the last */
+    const char *defined_in; /* and where that function begins, or NULL and 0 */
+    uint32_t defined_at;
 };
 
 struct image_frames {

@@ -154,8 +154,11 @@ void image_frames_at(struct image *image, uint64_t address, struct image_frames 
     for (; index != NO_SPAN; index = unit->calls.items[index].caller) {
         Dwarf_Die *call = &unit->calls.items[index].die;
         frame.inlined = symbol_of(call);
-        if (!frame.file && place_of_die(image, call, DW_AT_decl_file, DW_AT_decl_line, &frame)) {
-            frame.line = 0;
+        struct image_frame definition;
+        if (place_of_die(image, call, DW_AT_decl_file, DW_AT_decl_line, &definition)) {
+            frame.defined_in = definition.file;
+            frame.defined_at = definition.line;
+            frame.file = frame.file ? frame.file : definition.file;
         }
         *ARRAY_PUSH(frames->list) = frame;
         frame = (struct image_frame){0};

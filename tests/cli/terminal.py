@@ -9,11 +9,13 @@ import termios
 from collections.abc import Sequence
 
 
-def on_terminal(command: Sequence[object], width: int = 80, interrupt_at: str | None = None) -> str:
+def on_terminal(command: Sequence[object], width: int = 80, interrupt_at: str | None = None,
+                **variables: str) -> str:
     """Returns all that the command showed, which must succeed. Ctrl-C follows `interrupt_at`."""
     screen, device = os.openpty()
     termios.tcsetwinsize(device, (24, width))
     environment = {name: value for name, value in os.environ.items() if name != "COLUMNS"}
+    environment |= {"TERM": "xterm", "NO_COLOR": "1", **variables}
     shown = b""
     with subprocess.Popen([str(word) for word in command], stdin=subprocess.DEVNULL,
                           stdout=device, stderr=device, env=environment) as process:
