@@ -3,6 +3,7 @@
  * and a figure that is not known is an empty cell. */
 #include "export/escape.h"
 #include "export/figures.h"
+#include "export/ranking.h"
 #include "export/remarks.h"
 #include "export/tools.h"
 #include "profile/schema.h"
@@ -67,14 +68,20 @@ static bool is_of_functions(const struct sheet *sheet)
     return strcmp(sheet->list->key, "functions") == 0;
 }
 
-static int compare_functions(const void *left, const void *right)
+static void add_functions(struct sheet *sheet, const struct export_options *options)
 {
-    const struct profile_function *a = *(const void *const *)left;
-    const struct profile_function *b = *(const void *const *)right;
-    if (a->self_cycles != b->self_cycles) {
-        return COMPARE(b->self_cycles, a->self_cycles);
+    const struct profile *profile = sheet->profile;
+    struct ranking ranking = {0};
+    char **labels = ranking_labels(profile);
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        ranking_offer(&ranking, options, &profile->functions.items[i], labels[i]);
     }
-    return a->calls != b->calls ? COMPARE(b->calls, a->calls) : COMPARE(a, b);
+    freeargv(labels);
+    ranking_order(&ranking, options);
+    for (size_t i = 0; i < ranking.rows.count; i++) {
+        *ARRAY_PUSH(sheet->rows) = (const char *)ranking.rows.items[i].function;
+    }
+    ranking_free(&ranking);
 }
 
 static struct any_array events_of(const struct sheet *sheet, const char *row)
@@ -240,6 +247,12 @@ bool csv_is_in_a_run(const char *section)
 bool csv_accepts(const struct profile *profile, const struct export_options *options,
                  struct error *error)
 {
+    const char *section = choose_section(profile, options);
+    if ((options->rows.sort != SORT_SELF || choice_filters(&options->rows)) &&
+        strcmp(section, "functions") != 0) {
+        return error_set(error, "--sort, --filter and --exclude are for functions, not %s",
+                         section);
+    }
     if (!options->section || rows_of(profile, options->section).count > 0) {
         return true;
     }
@@ -257,11 +270,11 @@ void csv_write(const struct profile *profile, const struct export_options *optio
     const struct field *events = field_named(sheet.list->item, "events");
     sheet.events = events && events->item ? events : NULL; /* a counter's are one number */
     struct any_array rows = rows_of(profile, section);
-    for (size_t i = 0; i < rows.count; i++) {
+    for (size_t i = 0; i < rows.count && !is_of_functions(&sheet); i++) {
         *ARRAY_PUSH(sheet.rows) = rows.items + i * sheet.list->item_size;
     }
     if (is_of_functions(&sheet)) {
-        ARRAY_SORT(sheet.rows, compare_functions);
+        add_functions(&sheet, options);
     }
     struct remarks remarks = remarks_of(profile, options, REMARKS_AS_WARNINGS);
     add_plain_columns(&sheet);

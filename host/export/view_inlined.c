@@ -87,7 +87,7 @@ static void write_rows(const struct view *view, const struct ranking *ranking, c
         {.text = "with inlined", .dispensable = view->options->rows.sort == SORT_TOTAL ? 0 : 2},
         GRID_FLAGS,
         {.text = "function", .is_text = true},
-        {.text = "note", .is_text = true, .is_note = true},
+        {.text = "inlined", .is_text = true, .is_note = true},
     };
     uint64_t whole = view->profile->cycles;
     struct grid grid = GRID_WITH(headings);
@@ -96,7 +96,7 @@ static void write_rows(const struct view *view, const struct ranking *ranking, c
         const struct entry *entry = (const struct entry *)ranking->rows.items[i].function;
         const struct profile_function *row = &entry->row;
         char *others = text_format(" and %u more", entry->hosts - 1);
-        char *note = entry->hosts ? concat("inlined in ", labels[entry->costliest_host],
+        char *note = entry->hosts ? concat("in ", labels[entry->costliest_host],
                                            entry->hosts > 1 ? others : "", NULL)
                                   : NULL;
         grid_add_row(&grid, ink_of_share(row->self_cycles, whole),
