@@ -9,5 +9,9 @@ if can_run_firmware
     args: [files('log_speed.py'), meson.current_build_dir() / 'log_speed'],
     env: firmware_environment, depends: cycspan, timeout: 900, verbose: true)
 
+  benchmark('format_speed', find_program('python3'),
+    args: [files('format_speed.py'), meson.current_build_dir() / 'format_speed'],
+    env: firmware_environment, depends: cycspan, timeout: 900, verbose: true)
+
   subdir('target')
 endif

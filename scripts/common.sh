@@ -15,6 +15,7 @@ test_packages=("${demo_packages[@]}"
     g++ clang lld libclang-rt-dev libcmocka-dev python3-pytest qemu-system-arm time
     libstdc++-arm-none-eabi-newlib picolibc-arm-none-eabi libxxhash-dev
     chromium chromium-driver python3-selenium fonts-dejavu-core
+    golang-go valgrind cmark-gfm python3-jsonschema
     python3-junitparser cmake make git zsh fish bash-completion mandoc)
 release_packages=("${demo_packages[@]}"
     build-essential debhelper lintian git python3-pytest)
@@ -44,6 +45,13 @@ install_missing() {
 quietly() {
     local said
     said=$("$@" 2>&1) || { echo "$said" >&2; return 1; }
+}
+
+# The tests open exports in it. Debian does not package it, and Node's own builds bring their npm.
+install_speedscope() {
+    [[ ! -d $root/build/npm/node_modules/speedscope ]] || return 0
+    command -v npm >/dev/null || install_missing npm
+    quietly npm install --prefix "$root/build/npm" --ignore-scripts --no-audit speedscope@1.25.0
 }
 
 # configure FOLDER [OPTION...]: configures a Meson build, whether or not it exists.

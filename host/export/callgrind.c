@@ -24,6 +24,7 @@ struct writer {
     /* Calls have only one cost, and a viewer would show any other as 0. So the number of calls and
      * the hardware events are further costs only in a profile whose calls are not shown. */
     bool shows_calls;
+    bool weighs_calls; /* since no function was timed */
 };
 
 static void write_name(const char *before, const char *name, FILE *stream)
@@ -74,7 +75,7 @@ static void write_row_costs(const struct writer *writer, const struct profile_fu
                             uint64_t cycles)
 {
     const struct profile *profile = writer->profile;
-    put_count(" ", profile->untimed ? row->calls : cycles, writer->stream);
+    put_count(" ", writer->weighs_calls ? row->calls : cycles, writer->stream);
     if (has_calls_as_cost(writer)) {
         put_count(" ", row->calls, writer->stream);
     }
@@ -92,6 +93,7 @@ static void write_self(const struct writer *writer, uint32_t function)
     size_t count = 0;
     const struct profile_address *addresses =
         profile_code_of(&writer->profile->code, function, &count);
+    count = writer->weighs_calls ? 0 : count;
     for (size_t i = 0; i < count; i++) {
         write_position(writer, addresses[i].address,
                        position_line(&writer->positions, &addresses[i], writer->files[function]));
@@ -113,7 +115,7 @@ static void write_call(struct writer *writer, const struct graph_edge *edge)
     write_entry_position(writer, edge->callee);
     putc_unlocked('\n', writer->stream);
     write_entry_position(writer, edge->caller);
-    put_count(" ", writer->profile->untimed ? edge->calls : edge->outer_cycles, writer->stream);
+    put_count(" ", writer->weighs_calls ? edge->calls : edge->outer_cycles, writer->stream);
     putc_unlocked('\n', writer->stream);
 }
 
@@ -145,7 +147,7 @@ static void add_entry_calls(struct writer *writer)
 static void write_event_names(const struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    put_text(profile->untimed ? "events: Calls" : "events: Cycles", writer->stream);
+    put_text(writer->weighs_calls ? "events: Calls" : "events: Cycles", writer->stream);
     if (has_calls_as_cost(writer)) {
         put_text(" Calls", writer->stream);
     }
@@ -200,10 +202,11 @@ void callgrind_write(const struct profile *profile, const struct export_options 
 {
     struct writer writer = {.profile = profile,
                             .stream = stream,
+                            .weighs_calls = profile_has_only_calls(profile),
                             .tree = tree_make(profile, TREE_MERGED),
                             .graph = graph_make(profile),
                             .positions = positions_make(profile)};
-    writer.shows_calls = writer.graph.has_cycles || profile->untimed;
+    writer.shows_calls = writer.graph.has_cycles || writer.weighs_calls;
     if (writer.graph.has_cycles) {
         add_entry_calls(&writer);
     }

@@ -85,6 +85,9 @@ static bool is_plain_word(const char *word, size_t size, bool begins_block)
 void escape_markdown_prose(const char *text, bool is_in_table, FILE *stream)
 {
     const char *first = text + strspn(text, " ");
+    if (!*first && !is_in_table) {
+        write_span(text, false, stream); /* a bare dash would make a heading of the line above */
+    }
     for (const char *at = first; *at;) {
         size_t opening = at == first ? 0 : strspn(at, " ");
         opening += at != first && at[opening] == '(';

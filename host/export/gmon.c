@@ -189,31 +189,18 @@ static size_t write_arcs(const struct writer *writer)
     return short_of_calls;
 }
 
-/* gprof takes a local symbol with a `.` or `$` for a label, unless it is a clone of these kinds. */
-static bool is_unknown_to_gprof(const char *name)
-{
-    const char *dot = strchr(name, '.');
-    return dot && (strstr(dot, ".isra.") || strstr(dot, ".part.") || strstr(dot, ".cold") ||
-                   strstr(dot, ".lto_priv."));
-}
-
 static void remark_on_rows(const struct profile *profile, struct remarks *remarks)
 {
-    const char *hidden = NULL;
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *row = &profile->functions.items[i];
         if (!profile_is_function(row) && row->self_cycles > 0) {
             remarks_add(remarks, "%s has no address, so its %s cycles are left out.", row->name,
                         figure_count(row->self_cycles).text);
         }
-        hidden = !hidden && is_unknown_to_gprof(row->name) ? row->name : hidden;
     }
-    if (hidden) {
-        remarks_add(remarks,
-                    "gprof overlooks a static function with a name such as %s, and gives its "
-                    "figures to the function before it.",
-                    hidden);
-    }
+    remarks_add(remarks, "gprof misplaces the cycles of the ELF's last function, and of names such "
+                         "as f.part.0, unless it gets -S with this list: (nm FIRMWARE.elf | sed "
+                         "'s/ W / T /'; echo fffffffe T end)");
     remarks_add_untimed(remarks, profile);
 }
 
@@ -221,7 +208,7 @@ bool gmon_accepts(const struct profile *profile, const struct export_options *op
                   struct error *error)
 {
     (void)options;
-    if (profile->untimed && profile->arcs.count == 0) {
+    if (profile_has_only_calls(profile) && profile->arcs.count == 0) {
         return error_set(error, "gmon.out holds cycles and arcs, and this profile has neither: "
                                 "set CYSP_CFG_ARCS, or use --format csv");
     }

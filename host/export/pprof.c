@@ -91,7 +91,7 @@ static struct values values_of(const struct writer *writer, const struct profile
 {
     const struct profile *profile = writer->profile;
     struct values values = {0};
-    if (profile->source == PROFILE_SAMPLED) {
+    if (profile->source == PROFILE_SAMPLED && !writer->stacks.weighs_calls) {
         add_value(&values, "samples", row->samples);
     } else {
         add_value(&values, "calls", row->calls);
@@ -102,7 +102,7 @@ static struct values values_of(const struct writer *writer, const struct profile
                       row->events ? row->events[i].self : 0);
         }
     }
-    if (!profile->untimed) {
+    if (!writer->stacks.weighs_calls) {
         add_value(&values, "cycles", row->self_cycles);
     }
     return values;

@@ -62,7 +62,11 @@ struct remarks remarks_of(const struct profile *profile, const struct export_opt
     struct remarks remarks = {.options = options};
     char *rest = NULL;
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        add_line(&remarks, line, place == REMARKS_AS_WARNINGS);
+        bool is_title = !strchr(line, ' ');
+        if (!is_title) {
+            add_line(&remarks, line + (strncmp(line, "- ", 2) == 0 ? 2 : 0),
+                     place == REMARKS_AS_WARNINGS);
+        }
     }
     free(text);
     return remarks;
@@ -81,10 +85,10 @@ void remarks_add(struct remarks *remarks, const char *format, ...)
 void remarks_add_untimed(struct remarks *remarks, const struct profile *profile)
 {
     size_t count = 0;
-    for (size_t i = 0; i < profile->functions.count && !profile->untimed; i++) {
+    for (size_t i = 0; i < profile->functions.count; i++) {
         count += profile->functions.items[i].untimed;
     }
-    if (count > 0) {
+    if (count > 0 && !profile_has_only_calls(profile)) {
         remarks_add(remarks,
                     "Functions whose calls were counted but not timed (%s) have no cycles here.",
                     figure_count(count).text);
@@ -95,8 +99,9 @@ char *remarks_title(const struct profile *profile)
 {
     bool is_whole = profile->end == PROFILE_END_WHOLE;
     return text_format("%s, %s %s%s%s%s", profile->firmware ? profile->firmware : "Profile",
-                       profile_source_names[profile->source], profile->untimed ? "calls" : "cycles",
-                       is_whole ? "" : ", ", is_whole ? "" : wording_of_end(profile->end),
+                       profile_source_names[profile->source],
+                       profile_has_only_calls(profile) ? "calls" : "cycles", is_whole ? "" : ", ",
+                       is_whole ? "" : wording_of_end(profile->end),
                        profile->losses.count ? ", some data lost" : "");
 }
 

@@ -44,7 +44,7 @@ static void remark_on_folding(const struct tree *tree, const struct profile *pro
 void stacks_remark_on_tree(const struct tree *tree, const struct profile *profile,
                            struct remarks *remarks)
 {
-    if (profile->untimed) {
+    if (profile_has_only_calls(profile)) {
         remarks_add(remarks, "The weights are calls, not cycles.");
     } else if (tree->is_flat) {
         remarks_add(remarks, "This profile has no call tree, so each function stands alone with "
@@ -101,8 +101,8 @@ static void prepare_tree(struct stacks *stacks, enum stacks_roots roots, struct 
 struct stacks stacks_make(const struct profile *profile, enum stacks_roots roots,
                           struct remarks *remarks)
 {
-    struct stacks stacks = {.profile = profile};
-    if (profile->untimed) {
+    struct stacks stacks = {.profile = profile, .weighs_calls = profile_has_only_calls(profile)};
+    if (stacks.weighs_calls) {
         stacks.graph = graph_make(profile);
         stacks.calls_by_arc = xcalloc(stacks.graph.functions.count, sizeof *stacks.calls_by_arc);
     } else {
@@ -171,7 +171,7 @@ static bool next_count(struct stacks *stacks, struct stack *stack)
 bool stacks_next(struct stacks *stacks, struct stack *stack)
 {
     stack->depth = 0;
-    return stacks->profile->untimed ? next_count(stacks, stack) : next_node(stacks, stack);
+    return stacks->weighs_calls ? next_count(stacks, stack) : next_node(stacks, stack);
 }
 
 void stacks_free(struct stacks *stacks)

@@ -18,11 +18,12 @@ struct stack {
     size_t depth;
     uint32_t context; /* PROFILE_NONE if unknown */
     uint64_t calls;
-    uint64_t weight; /* self cycles; or calls, if the profile is untimed */
+    uint64_t weight; /* self cycles, or else calls */
 };
 
 struct stacks {
     struct graph graph; /* its functions are the frames */
+    bool weighs_calls;  /* since no function was timed */
     bool is_flat;       /* each stack is one row of the profile, with its cycles */
 
     const struct profile *profile;

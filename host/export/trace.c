@@ -38,7 +38,7 @@ struct writer {
     ARRAY(struct bar) open;
 };
 
-/* Leaves the event's object open. `name` may be NULL. */
+/* Leaves the event's object open. */
 static void begin_event(struct writer *writer, const char *phase, uint64_t track, uint64_t cycles,
                         const char *name)
 {
@@ -51,10 +51,8 @@ static void begin_event(struct writer *writer, const char *phase, uint64_t track
     put_count(",\"tid\":", track, stream);
     put_count(",\"ts\":", ns / 1000, stream);
     put_count(ns % 1000 < 10 ? ".00" : (ns % 1000 < 100 ? ".0" : "."), ns % 1000, stream);
-    if (name) {
-        put_text(",\"name\":", stream);
-        escape_json(name, stream);
-    }
+    put_text(",\"name\":", stream);
+    escape_json(name, stream);
 }
 
 static void write_instant(struct writer *writer, uint64_t track, uint64_t cycles, const char *name)
@@ -90,7 +88,7 @@ static void end_bars(struct writer *writer, const struct bar *next)
             next->end <= top->end) {
             return;
         }
-        begin_event(writer, "E", top->track, top->end, NULL);
+        begin_event(writer, "E", top->track, top->end, top->name);
         put_text("}", writer->stream);
     }
 }
@@ -275,7 +273,7 @@ bool trace_accepts(const struct profile *profile, const struct export_options *o
                    struct error *error)
 {
     (void)options;
-    return !profile->untimed ||
+    return !profile_has_only_calls(profile) || profile->loop.iterations.count > 0 ||
            error_set(error, "a trace needs cycles, and this profile has only calls: use --format "
                             "callgrind, pprof or csv");
 }

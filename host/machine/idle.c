@@ -196,7 +196,11 @@ static void repeat_books(struct machine *machine, uint64_t turns, uint64_t perio
         const struct idle_node *measured = &idle->nodes[i];
         struct account_node *node = &account->nodes.items[measured->index];
         node->calls += turns * (node->calls - measured->before.calls);
-        node->cycles += turns * (node->cycles - measured->before.cycles);
+        uint64_t cycles = turns * (node->cycles - measured->before.cycles);
+        node->cycles += cycles;
+        if (account->observer) {
+            account_tell_booked(account, node, cycles);
+        }
         node->instructions += turns * (node->instructions - measured->before.instructions);
         const struct idle_node *first = idle->nodes;
         while (first->before.row != node->row) {

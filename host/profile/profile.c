@@ -100,6 +100,18 @@ bool profile_knows_files(const struct profile *profile)
     return knows;
 }
 
+bool profile_has_only_calls(const struct profile *profile)
+{
+    bool has_counted = false;
+    bool has_timed = false;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *row = &profile->functions.items[i];
+        has_counted |= row->untimed;
+        has_timed |= !row->untimed && profile_is_function(row);
+    }
+    return profile->untimed || (has_counted && !has_timed);
+}
+
 static struct profile_tally *find_tally(struct profile_tally *tallies, size_t count,
                                         const char *name)
 {

@@ -219,6 +219,9 @@ bool profile_is_function(const struct profile_function *row);
 
 bool profile_knows_files(const struct profile *profile);
 
+/* Whether calls were counted and no function was timed, even if the whole run was. */
+bool profile_has_only_calls(const struct profile *profile);
+
 /* Adds to the cause's count. A count of 0 leaves no entry. */
 void profile_add_loss(struct profile *profile, const char *cause, uint64_t count);
 bool profile_has_loss(const struct profile *profile, const char *cause);

@@ -219,3 +219,32 @@ def test_a_full_disk_or_closed_pipe_gets_one_line(cycspan, saved):
 def test_the_input_is_never_overwritten(cycspan, saved):
     assert "overwrite" in cycspan("report", saved, "-o", saved, status=2).stderr
     assert saved.read_text() == text()
+
+
+def test_keys_may_come_in_any_order(cycspan):
+    backwards = json.dumps(dict(reversed(FULL.items())))
+    assert cycspan.report("-", input=backwards) == FULL
+
+
+@pytest.mark.parametrize("old, new, message", [
+    ('"calls": 1', '"calls": one', "invalid token"), ("},\n  {", "}\n  {", "']' expected"),
+    ('"nodes":', '"nodes"', "':' expected"), (' "nodes"', ' "notes": [], "nodes"', "duplicate"),
+    ('],\n "nodes"', ']\n "nodes"', "'}' expected"), ("]\n}", "],\n}", "string or '}' expected"),
+    ("]\n}", "]\n} x", "end of file expected"), ("}\n ]\n}", "},\n ]\n}", "unexpected token")])
+@pytest.mark.parametrize("notes", [1, 60000])
+def test_damage_is_found_at_its_line_in_a_file_of_any_size(cycspan, old, new, message, notes):
+    before, found, after = text(notes=["é" * 15] * notes).rpartition(old)
+    assert found
+    damaged = before + new + after
+    try:
+        line = json.loads(damaged) and damaged[:damaged.rindex('"notes"')].count("\n") + 1
+    except json.JSONDecodeError as error:
+        line = error.lineno
+    said = cycspan("report", "-", input=damaged, status=2).stderr
+    assert f"damaged profile: line {line}: {message}" in said
+
+
+def test_values_of_any_length_survive(cycspan):
+    notes = ["é" * size for size in [*range(500, 530), *range(2030, 2060), 20000]]
+    changed = {**FULL, "notes": notes}
+    assert cycspan.report("-", input=json.dumps(changed, ensure_ascii=False)) == changed

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: MIT
+"""Times every format on large saved profiles. docs/speed.md gives the method."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import big_profile
+from command import CYCSPAN
+from host_speed import judge, print_table
+
+FUNCTIONS = 10_000
+TURNS = 3
+MOST_SECONDS = 1
+MOST_GROWTH = 13  # for ten times the size: sorting and cache misses add a little
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mib: float
+    file_mb: float
+
+
+def formats() -> list[str]:
+    """The command lists them when it is given one that it does not know."""
+    said = subprocess.run([CYCSPAN, "report", "-", "--format", "?" * 20], capture_output=True,
+                          text=True, check=False).stderr
+    return re.findall(r"\w+", said.split("choose from")[1])
+
+
+def measure(saved: Path, name: str) -> Cost:
+    figures, written = saved.with_name("figures.txt"), saved.with_name("written")
+    subprocess.run(["time", "-f", "%U %S %M", "-o", figures, CYCSPAN, "report", saved, "--format",
+                    name, "--top", "all", "-o", written], capture_output=True, check=True)
+    user, system, kibibytes = map(float, figures.read_text().split())
+    return Cost(user + system, kibibytes / 1024, written.stat().st_size / 1e6)
+
+
+def main(folder: Path) -> int:
+    folder.mkdir(exist_ok=True)
+    profiles = [big_profile.write(folder / f"{count}.json", count)
+                for count in (FUNCTIONS, 10 * FUNCTIONS)]
+    results = {name: [min(measure(saved, name) for _ in range(TURNS)) for saved in profiles]
+               for name in formats()}
+    shutil.rmtree(folder)
+    print_table(
+        f"Reading and writing a profile of {FUNCTIONS:,} functions, and one ten times the size",
+        ["format", "seconds", "at 10x", "ratio", "peak MiB", "at 10x", "file MB"],
+        *([name, f"{one.seconds:.2f}", f"{ten.seconds:.1f}", f"{ten.seconds / one.seconds:.1f}",
+           f"{one.peak_mib:.0f}", f"{ten.peak_mib:.0f}", f"{one.file_mb:.1f}"]
+          for name, (one, ten) in results.items()))
+    is_met = all(one.seconds < MOST_SECONDS and ten.seconds <= MOST_GROWTH * one.seconds
+                 for one, ten in results.values())
+    target = f"under {MOST_SECONDS} s, and at most {MOST_GROWTH} times that at ten times the size"
+    return 0 if judge(is_met, target) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]).resolve()))
