@@ -91,11 +91,11 @@ static void compare(const struct export_format *format, const struct profile *pr
 {
     struct output before = export(format, profile, options);
     struct output after = export(format, copy, options);
-    size_t same = 0;
-    while (same < MIN(before.size, after.size) && before.bytes[same] == after.bytes[same]) {
-        same++;
-    }
-    if (same != MAX(before.size, after.size)) {
+    if (before.size != after.size || memcmp(before.bytes, after.bytes, before.size) != 0) {
+        size_t same = 0;
+        while (same < MIN(before.size, after.size) && before.bytes[same] == after.bytes[same]) {
+            same++;
+        }
         same -= MIN(same, EXCERPT / 2);
         fprintf(stderr, "In %s:\n%.*s\nOnce saved, that becomes:\n%.*s\n", format->name, EXCERPT,
                 before.bytes + same, EXCERPT, after.bytes + same);

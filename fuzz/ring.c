@@ -214,6 +214,12 @@ static void act(unsigned action, unsigned argument)
             pop();
         }
         break;
+    case '*':
+        for (unsigned i = 0; i < argument % 8 && running()->depth < DEPTH; i++) {
+            push(argument / 8, false);
+            pop();
+        }
+        break;
     case 'm':
         cysp_trace_mark("mark");
         events++;

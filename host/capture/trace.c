@@ -27,6 +27,9 @@ struct known {
     uint64_t key;
     const char *text;
     uint32_t context;
+    /* A handler's calls that began among the events, and the last exit of one that did not. */
+    size_t open_calls;
+    const struct event *last_old_exit;
     UT_hash_handle hh;
 };
 
@@ -57,9 +60,14 @@ static struct known *look_up(struct replay *self, uint64_t key)
     return known;
 }
 
+static struct known *look_up_handler(struct replay *self, uint32_t exception)
+{
+    return look_up(self, ~(uint64_t)exception);
+}
+
 static uint32_t context_for(struct replay *self, uint32_t exception, uint64_t task)
 {
-    struct known *known = look_up(self, exception ? ~(uint64_t)exception : task);
+    struct known *known = exception ? look_up_handler(self, exception) : look_up(self, task);
     if (known->context == PROFILE_NONE) {
         known->context = (uint32_t)self->profile->contexts.count;
         *ARRAY_PUSH(self->profile->contexts) = header_context(exception, task, known->text);
@@ -136,6 +144,38 @@ static uint32_t follow(struct replay *self, const struct event *event)
     return context;
 }
 
+/* A handler that was entered before the first event runs until its last exit that has no entry. */
+static void find_old_handlers(struct replay *self)
+{
+    for (struct known *known = self->known; known; known = known->hh.next) {
+        known->open_calls = 0;
+        known->last_old_exit = NULL;
+    }
+    size_t count = 0;
+    for (; count < self->events.count && self->events.items[count].exception; count++) {
+        const struct event *event = &self->events.items[count];
+        struct known *handler = look_up_handler(self, event->exception);
+        handler->open_calls += event->kind == CYSP_TRACE_ENTER;
+        if (event->kind == CYSP_TRACE_EXIT && handler->open_calls) {
+            handler->open_calls--;
+        } else if (event->kind == CYSP_TRACE_EXIT) {
+            handler->last_old_exit = event;
+        }
+    }
+    while (count--) {
+        const struct event *event = &self->events.items[count];
+        if (look_up_handler(self, event->exception)->last_old_exit == event) {
+            follow(self, event);
+        }
+    }
+}
+
+static bool is_in_old_call(struct replay *self, const struct event *event)
+{
+    const struct event *exit = look_up_handler(self, event->exception)->last_old_exit;
+    return exit && exit > event;
+}
+
 static void apply(struct replay *self, const struct event *event)
 {
     struct timeline *timeline = &self->timeline;
@@ -154,7 +194,8 @@ static void apply(struct replay *self, const struct event *event)
     if (event->kind == CYSP_TRACE_BEGIN || event->kind == CYSP_TRACE_END) {
         timeline->iteration->context = context;
     }
-    if (event->exception && !timeline_is_inside_call(timeline, context)) {
+    if (event->exception && !timeline_is_inside_call(timeline, context) &&
+        !is_in_old_call(self, event)) {
         self->handlers.count--;
     }
 }
@@ -218,6 +259,7 @@ static void replay_iteration(struct replay *self, struct profile_iteration *iter
     self->handlers.count = 0;
     iteration->context = self->task = first_task(self);
     spend_aside(self, PROFILE_ROW_UNTRACKED, (uint64_t)MAX(first, 0));
+    find_old_handlers(self);
     for (size_t i = 0; i < count; i++) {
         uint64_t gap = gap_before(self, i);
         /* An exit shows that its handler was running already. */
