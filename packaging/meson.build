@@ -3,7 +3,7 @@ core_dir = get_option('datadir') / 'cycspan/core'
 install_subdir('../core', install_dir: core_dir, strip_directory: true, exclude_files: 'meson.build')
 install_subdir('../examples', install_dir: get_option('datadir') / 'doc/cycspan')
 install_subdir('../docs', install_dir: get_option('datadir') / 'doc/cycspan')
-install_data('../README.md', install_dir: get_option('datadir') / 'doc/cycspan')
+install_data('../README.md', '../LICENSE', install_dir: get_option('datadir') / 'doc/cycspan')
 
 # For host programs. Firmware must not see /usr/include, so it uses the headers in core_dir.
 header_dir = get_option('includedir') / 'cycspan'
