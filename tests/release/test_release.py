@@ -61,9 +61,7 @@ def package(plain, tarball, tmp_path_factory):
 
 def test_lintian_finds_nothing(package):
     [changes] = package.parent.glob("*.changes")
-    # The project has no address of its own, and the one that stands in is reserved for examples.
-    tool("lintian", "--fail-on=error,warning", "--suppress-tags=bogus-mail-host,"
-         "bogus-mail-host-in-debian-changelog", changes)
+    tool("lintian", "--fail-on=error,warning", changes)
 
 
 def test_the_package_works_where_it_is_unpacked(package, tmp_path):
