@@ -13,7 +13,7 @@ from command import CYCSPAN
 from host_speed import judge, print_table
 
 FUNCTIONS = 10_000
-TURNS = 3
+TURNS = (3, 1)
 MOST_SECONDS = 1
 MOST_GROWTH = 13  # for ten times the size: sorting and cache misses add a little
 
@@ -43,7 +43,8 @@ def main(folder: Path) -> int:
     folder.mkdir(exist_ok=True)
     profiles = [big_profile.write(folder / f"{count}.json", count)
                 for count in (FUNCTIONS, 10 * FUNCTIONS)]
-    results = {name: [min(measure(saved, name) for _ in range(TURNS)) for saved in profiles]
+    results = {name: [min(measure(saved, name) for _ in range(turns))
+                      for saved, turns in zip(profiles, TURNS)]
                for name in formats()}
     shutil.rmtree(folder)
     print_table(

@@ -139,7 +139,6 @@ static enum cli_status verify(int argc, char **argv)
     if (verdict && wants_profile) {
         profile_add_note(&verdict->profile,
                          "The core counted these in an emulator: they are modelled cycles.");
-        destination.is_only_copy = true;
         destination_write(&destination, &verdict->profile, emulation.image);
     }
     verifier_destroy(verifier);

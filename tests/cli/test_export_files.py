@@ -195,7 +195,7 @@ def test_a_profile_with_no_rows_gives_a_file_that_opens(export, format):
 
 @pytest.mark.parametrize("name, format", [
     *((name, format) for format, name in FILES.items()), ("callgrind.out", "callgrind"),
-    ("A.TRACE.JSON", "trace"), ("trace.json", "trace"), ("a.pprof", "pprof"),
+    ("A.TRACE.JSON", "trace"), ("trace.json", "json"), ("a.pprof", "pprof"),
     ("backtrace.json", "json"), ("callgrind.out.json", "json"), ("a.csv.txt", "table")])
 def test_the_files_name_chooses_the_format(cycspan, tmp_path, name, format):
     cycspan("report", "-", "-o", tmp_path / name, input=json.dumps(SMALL))

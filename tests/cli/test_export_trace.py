@@ -44,8 +44,8 @@ def traced(cycspan, tmp_path):
     """The trace, and the profile of a second run that nothing watched."""
     def run(elf, *options, status=0):
         options = (elf, "--clock", "1G", *options)
-        said = cycspan("run", *options, "-o", tmp_path / "trace.json", status=status).stderr
-        trace = Trace(tmp_path / "trace.json")
+        said = cycspan("run", *options, "-o", tmp_path / "a.trace.json", status=status).stderr
+        trace = Trace(tmp_path / "a.trace.json")
         trace.said = said
         return trace, cycspan.run(*options, status=status)
     return run
@@ -135,8 +135,8 @@ def test_a_long_run_keeps_its_start_and_its_longest_calls(firmware, traced):
 
 
 def test_iterations_are_shown_side_by_side(cycspan, tmp_path):
-    said = cycspan("report", SAVED / "timeline.json", "-o", tmp_path / "trace.json").stderr
-    trace, profile = Trace(tmp_path / "trace.json"), json.loads((SAVED / "timeline.json").read_text())
+    said = cycspan("report", SAVED / "timeline.json", "-o", tmp_path / "a.trace.json").stderr
+    trace, profile = Trace(tmp_path / "a.trace.json"), json.loads((SAVED / "timeline.json").read_text())
     for process, iteration in zip(["Worst", "Typical"], profile["loop"]["iterations"], strict=True):
         assert trace.reading(process).own.total() == iteration["cycles"]
         starts = [part.start_ns for part in trace.slices
@@ -163,8 +163,8 @@ def test_marks_lateness_and_last_events_with_no_known_rate(cycspan, tmp_path):
     profile |= {"time": "unknown", "last_events": [
         {"cycles_before": before, "context": "main", "kind": kind, "name": "f"}
         for before, kind in [(2500, "enter"), (0, "exit")]]}
-    said = cycspan("report", "-", "-o", tmp_path / "trace.json", input=json.dumps(profile)).stderr
-    trace = Trace(tmp_path / "trace.json")
+    said = cycspan("report", "-", "-o", tmp_path / "a.trace.json", input=json.dumps(profile)).stderr
+    trace = Trace(tmp_path / "a.trace.json")
     assert {"here": worst["cycles"] / 1000, "main: enter f": 0, "main: exit f": 2.5}.items() <= {
         event["name"]: event["ts"] for event in trace.instants}.items()
     assert [part.end_ns for part in trace.slices if part.name == "late"] == [40]

@@ -294,14 +294,6 @@ def test_a_trace_with_no_timeline_says_that_it_shows_sums(export, name):
     assert "no timeline" in said and "no timeline" in trace.notes
 
 
-def test_a_refused_profile_that_exists_nowhere_else_is_saved(cycspan, subjects, tmp_path):
-    said = cycspan("verify", subjects["untimed"].elf, "-o", "a.trace.json", status=2,
-                   cwd=tmp_path).stderr
-    [saved] = tmp_path.iterdir()
-    assert f"saved in {saved.name}" in said and "only calls" in said
-    assert cycspan.report(saved).function("find")["calls"] == 200
-
-
 def test_speedscope_itself_opens_its_own_format_and_a_trace(firmware, cycspan, tmp_path):
     """At 1 kHz a cycle is a millisecond."""
     run = (firmware(THREE_IN_A_RING), "--clock", "1k")

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """A user's own host program links the core and the simulator, and profiles itself."""
 
+import readers
 from toolchain import ROOT, tool
 
 
@@ -20,3 +21,8 @@ def test_the_report_names_and_counts_its_functions(cycspan, tmp_path):
     assert (profile["losses"], profile["cpu"]) == ({}, "host")
     # In real time the hooks' cost varies by more than so short a function takes.
     assert row["flags"] == ([] if row["self_cycles"] else ["lower_bound"])
+
+    cycspan("report", log, "--elf", program, "-o", tmp_path / "gmon.out")
+    assert readers.gprof(tmp_path / "gmon.out", program, prefix="").own == {
+        row["name"]: row["self_cycles"] for row in profile["functions"]
+        if row["address"] and row["self_cycles"]}
