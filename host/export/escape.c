@@ -66,12 +66,10 @@ void escape_markdown_cell(const char *text, FILE *stream)
 }
 
 /* Not markup, nor a thing that a forge links, such as GH-1 or a commit's hash. */
-static bool is_plain_word(const char *word, size_t size, bool begins_block)
+static bool is_plain_word(const char *word)
 {
-    bool is_figure = strspn(word, DIGITS ",.%<>=+-") >= size;
-    if (begins_block && !isalpha((unsigned char)*word)) {
-        return false;
-    }
+    size_t size = strlen(word);
+    bool is_figure = strspn(word, DIGITS ",.%<>=+-") == size;
     for (size_t i = 0, hex = 0; i < size; i++) {
         hex = isxdigit((unsigned char)word[i]) ? hex + 1 : 0;
         bool is_joint = strchr("'/-", word[i]) && !isdigit((unsigned char)word[i + 1]);
@@ -80,6 +78,13 @@ static bool is_plain_word(const char *word, size_t size, bool begins_block)
         }
     }
     return true;
+}
+
+/* Whether a paragraph that began so could be a list, a quotation or a heading's underline. */
+static bool begins_block(const char *text)
+{
+    size_t digits = strspn(text, DIGITS);
+    return text[digits] && strchr(digits ? ".)" : "<>=+-", text[digits]);
 }
 
 void escape_markdown_prose(const char *text, bool is_in_table, FILE *stream)
@@ -99,7 +104,7 @@ void escape_markdown_prose(const char *text, bool is_in_table, FILE *stream)
         }
         fwrite(at, 1, opening, stream);
         char *core = xstrndup(word, size);
-        if (is_plain_word(core, size, at == first && !is_in_table)) {
+        if (is_plain_word(core) && (at != first || is_in_table || !begins_block(first))) {
             fputs(core, stream);
         } else {
             write_span(core, is_in_table, stream);

@@ -27,7 +27,8 @@ NAMES = [
     "=1+1", "+1", "-1", "@SUM(1)", " =1", "\t=1", "a;=1", 'a;"=1', "<script>x</script>", "<!-- c",
     "`tick`", "``", "`" * 90, "*em*", "_em_", "~~gone~~", "[a](b)", "![a](b)", "[^1]", "&amp;",
     "@team", "#12", "GH-12", "deadbeef", ":smile:", "$x$", "www.example.com", "a@example.com",
-    "https://example.com", "1. item", "- item", "> quote", "f<int>(int)", "f<int>(long)"]
+    "https://example.com", "1. item", "1) item", "+ item", "===", "---",
+    "(1", ": x", "... x", "- item", "> quote", "f<int>(int)", "f<int>(long)"]
 
 
 def made(names, nodes, **changes):

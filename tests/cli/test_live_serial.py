@@ -5,6 +5,7 @@ import fcntl
 import os
 import re
 import signal
+import subprocess
 import termios
 import time
 
@@ -308,3 +309,16 @@ def test_refuses_what_is_no_free_port(cycspan, port, tmp_path):
 ])
 def test_bad_usage(cycspan, tmp_path, words, message):
     assert message in cycspan("capture", *words.split(), status=2, cwd=tmp_path).stderr
+
+
+def test_a_reading_that_the_format_refuses_is_saved(cycspan, board, port, tmp_path):
+    elf, dumps = board
+    with subprocess.Popen([cycspan.path, "capture", "--serial", port.path, "--elf", elf, "-o",
+                           "a.csv", "--section", "operators"], cwd=tmp_path,
+                          stderr=subprocess.PIPE, text=True) as process:
+        port.send(dumps[0])
+        said = process.communicate(timeout=60)[1]
+    [saved] = set(tmp_path.iterdir()) - {port.path}
+    assert process.returncode == 2 and f"saved in {saved.name}" in said and "no operators" in said
+    assert cycspan.report(saved)["functions"] == cycspan.report(
+        "-", "--elf", elf, input=dumps[0].decode())["functions"]
