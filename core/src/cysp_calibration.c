@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Finds what the hooks cost by having them time themselves, at the leanest call site possible. */
-#include "cysp_profiler.h"
+#include "cysp_time.h"
 
 #if CYSP_CFG_ENABLE
 

@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* The hooks' slow paths: first calls, recursion, jumps, handlers, new windows and full tables. */
 #include "cysp_clock.h"
-#include "cysp_profiler.h"
+#include "cysp_contexts.h"
+#include "cysp_frames.h"
 #include "cysp_registers.h"
+#include "cysp_time.h"
 
 #if CYSP_CFG_ENABLE
+
+/* Beside the reading of extras, a call to pause or resume costs little. */
+#define IS_TIMED_INLINE (!CYSP_HAS_EXTRAS)
 
 CYSP_INLINE bool is_call_of(const struct cysp_frame *frame, uintptr_t function)
 {
@@ -54,7 +59,7 @@ CYSP_LANDMARK CYSP_CODE_SECTION bool cysp_skip_in_handler(bool entering)
 #endif
 
 /* A handler's context is current only while it has a call open. */
-CYSP_HOOK_CODE static void leave_if_idle(const struct cysp_context *context)
+CYSP_INLINE void leave_if_idle(const struct cysp_context *context)
 {
     if (context->exception && context->top == context->root && !context->spilled) {
         cysp_context_leave_handler();
@@ -79,15 +84,23 @@ CYSP_INLINE void exit_while_stopped(struct cysp_profiler *self, uintptr_t functi
     }
 }
 
-/* Whether the hook has work to do. If so, time is paused. */
-CYSP_HOOK_CODE static bool admit(uintptr_t function, bool entering, uint32_t mask)
+/* 0 if both guard words stand. */
+CYSP_INLINE uint32_t damage(const struct cysp_profiler *self)
+{
+    return (self->head_intact ^ CYSP_INTACT) | (self->tail_intact ^ CYSP_INTACT);
+}
+
+CYSP_INLINE bool may_have_broken_in(uint32_t exception, uint32_t mask)
+{
+    return exception - 1 < CYSP_EXCEPTION_HARD_FAULT && mask;
+}
+
+CYSP_RARE_CODE static bool admit_with_care(uintptr_t function, bool entering, uint32_t mask)
 {
     struct cysp_profiler *self = &cysp_profiler;
     struct cysp_session *session = &cysp_session;
     uint32_t exception = cysp_port_exception();
-    if (session->started != CYSP_STARTED ||
-        (session->functions &&
-         (self->head_intact != CYSP_INTACT || self->tail_intact != CYSP_INTACT))) {
+    if (session->started != CYSP_STARTED || (session->functions && damage(self))) {
         /* After a warm reset, start-up code may be clearing RAM under gates that are still open. */
         self->fast.enter_gate = self->fast.exit_gate = 0;
         return false;
@@ -99,16 +112,16 @@ CYSP_HOOK_CODE static bool admit(uintptr_t function, bool entering, uint32_t mas
         cysp_missed_unprivileged(function, entering);
         return false;
     }
-    bool may_have_broken_in = mask && exception - 1 < CYSP_EXCEPTION_HARD_FAULT;
     if (!session->functions) {
-        if (may_have_broken_in) {
+        if (may_have_broken_in(exception, mask)) {
             ignore_in_nmi(self, function, entering);
         } else if (session->running) {
             cysp_profiler_attach();
         }
         return session->functions;
     }
-    if (self->ignored_calls || (may_have_broken_in && self->current->exception != exception)) {
+    if (self->ignored_calls ||
+        (may_have_broken_in(exception, mask) && self->current->exception != exception)) {
         ignore_in_nmi(self, function, entering);
         return false;
     }
@@ -127,6 +140,28 @@ CYSP_HOOK_CODE static bool admit(uintptr_t function, bool entering, uint32_t mas
 #endif
     cysp_pause();
     return true;
+}
+
+/* Whether the hook has work to do. If so, time is paused. An open gate rules out most doubts. */
+CYSP_INLINE bool admit(uintptr_t function, bool entering, uint32_t mask, uint32_t exception)
+{
+    struct cysp_profiler *self = &cysp_profiler;
+    if (!IS_TIMED_INLINE || !cysp_gates_are_open() || damage(self) ||
+        cysp_session.started != CYSP_STARTED || !cysp_port_is_locked() ||
+        may_have_broken_in(exception, mask) || (CYSP_CFG_SKIP_HANDLERS && exception)) {
+        return admit_with_care(function, entering, mask);
+    }
+    cysp_pause_quickly(self);
+    return true;
+}
+
+CYSP_INLINE void resume(const struct cysp_cost *cost)
+{
+    if (IS_TIMED_INLINE && (cysp_gates_are_open() || cysp_open_gates())) {
+        cysp_resume_quickly(&cysp_profiler, cost);
+    } else {
+        cysp_resume(cost);
+    }
 }
 
 /* A call with no room on the stack is counted, and its time is left untracked. */
@@ -151,10 +186,25 @@ CYSP_INLINE void spill(struct cysp_context *context, uintptr_t function, uintptr
     }
 }
 
+CYSP_RARE_CODE static bool make_room(struct cysp_context *context, uintptr_t function,
+                                     uintptr_t call_site, uintptr_t stack)
+{
+    uint32_t depth = (uint32_t)(context->top - context->root) + context->spilled + 1;
+    if (depth > cysp_profiler.deepest && context->capacity) {
+        cysp_profiler.deepest = depth;
+    }
+    if (depth > context->capacity) {
+        spill(context, function, call_site, stack);
+    }
+    return depth <= context->capacity;
+}
+
 CYSP_INLINE void begin_call(struct cysp_context *context, uintptr_t function, uintptr_t call_site,
                             uintptr_t stack, uintptr_t hook_return)
 {
-    cysp_frames_unwind(context, stack);
+    if (context->top->stack < stack || context->spilled) {
+        cysp_frames_unwind(context, stack);
+    }
     /* The same call, from the same place, on the same stack: the first has been left. */
     for (const struct cysp_frame *frame = context->top; frame->stack == stack; frame--) {
         if (frame[-1].callee_hook == hook_return && is_call_of(frame, function)) {
@@ -162,32 +212,28 @@ CYSP_INLINE void begin_call(struct cysp_context *context, uintptr_t function, ui
             break;
         }
     }
-    uint32_t depth = (uint32_t)(context->top - context->root) + context->spilled + 1;
-    if (depth <= context->capacity) {
+    struct cysp_frame *caller = context->top;
+    if (caller->next || make_room(context, function, call_site, stack)) {
         cysp_frame_open(context, function, call_site);
-        context->top->stack = stack;
-        context->top->call_site = call_site;
-        context->top[-1].callee_hook = hook_return;
-    } else {
-        spill(context, function, call_site, stack);
-    }
-    if (depth > cysp_profiler.deepest && context->capacity) {
-        cysp_profiler.deepest = depth;
+        caller[1].stack = stack;
+        caller[1].call_site = call_site;
+        caller->callee_hook = hook_return;
     }
 }
 
-CYSP_COLD_LANDMARK CYSP_CODE_SECTION void cysp_enter_slow(uintptr_t function, uintptr_t call_site,
-                                                          uintptr_t stack_and_mask,
-                                                          uintptr_t hook_return)
+CYSP_LANDMARK CYSP_CODE_SECTION void cysp_enter_slow(uintptr_t function, uintptr_t call_site,
+                                                     uintptr_t stack_and_mask,
+                                                     uintptr_t hook_return)
 {
+    struct cysp_profiler *self = &cysp_profiler;
     const uint32_t mask = stack_and_mask & 1U;
-    const uintptr_t stack = stack_and_mask - mask;
-    if (admit(function, true, mask)) {
-        cysp_context_follow(cysp_port_exception(), true);
-        if (!cysp_profiler.take_over || !cysp_profiler.take_over(function, call_site)) {
-            begin_call(cysp_profiler.current, function, call_site, stack, hook_return);
+    const uint32_t exception = cysp_port_exception();
+    if (admit(function, true, mask, exception)) {
+        cysp_context_follow(exception, true);
+        if (!exception || !self->take_over || !self->take_over(function, call_site)) {
+            begin_call(self->current, function, call_site, stack_and_mask - mask, hook_return);
         }
-        cysp_resume(NULL);
+        resume(NULL);
     }
     cysp_port_unlock(mask);
 }
@@ -212,9 +258,16 @@ CYSP_INLINE struct cysp_frame *exiting_frame(const struct cysp_context *context,
     return match;
 }
 
+/* Of the pair of hooks that ends the innermost call, which is slow. */
+CYSP_INLINE const struct cysp_cost *cost_of_top_call(const struct cysp_context *context)
+{
+    bool entered_fast = context->top->flags & CYSP_FRAME_ENTERED_FAST;
+    return cysp_hook_costs[entered_fast ? CYSP_PAIR_SLOW_EXIT : CYSP_PAIR_SLOW];
+}
+
 /* Returns the cost of the pair of hooks, or NULL if this exit has no entry. */
-CYSP_INLINE const struct cysp_cost *end_call(struct cysp_context *context, uintptr_t function,
-                                             uintptr_t stack, uintptr_t hook_return)
+CYSP_INLINE const struct cysp_cost *end_any_call(struct cysp_context *context, uintptr_t function,
+                                                 uintptr_t stack, uintptr_t hook_return)
 {
     const struct cysp_cost *cost = cysp_hook_costs[CYSP_PAIR_SLOW];
     if (!context->capacity || (context->spilled && (stack <= context->spill_stack ||
@@ -243,30 +296,57 @@ CYSP_INLINE const struct cysp_cost *end_call(struct cysp_context *context, uintp
         }
     }
     cysp_frames_abandon(context, frame, CYSP_FUNCTION_ESTIMATE);
-    if (frame->flags & CYSP_FRAME_ENTERED_FAST) {
-        cost = cysp_hook_costs[CYSP_PAIR_SLOW_EXIT];
-    }
+    cost = cost_of_top_call(context);
     cysp_context_discount(context, cost);
     cysp_frame_close(context, 0);
     return cost;
 }
 
-CYSP_COLD_LANDMARK CYSP_CODE_SECTION void cysp_exit_slow(uintptr_t function, uintptr_t stack,
-                                                         uint32_t mask, uintptr_t hook_return)
+CYSP_RARE_CODE static const struct cysp_cost *exit_with_care(uintptr_t function, uintptr_t stack,
+                                                             uintptr_t hook_return)
 {
     struct cysp_profiler *self = &cysp_profiler;
-    if (admit(function, false, mask)) {
-        const struct cysp_cost *cost = NULL;
-        if (cysp_context_follow(cysp_port_exception(), false)) {
-            cost =
-                end_call(self->current, function, stack - self->fast.hook_frame_size, hook_return);
-            leave_if_idle(self->current);
+    const struct cysp_cost *cost = NULL;
+    if (cysp_context_follow(cysp_port_exception(), false)) {
+        cost = end_any_call(self->current, function, stack, hook_return);
+        leave_if_idle(self->current);
+    }
+    if (!cost) {
+        self->losses[CYSP_LOSS_UNMATCHED_EXIT]++;
+        flag_missed_call(function, false);
+    }
+    return cost;
+}
+
+/* Whether nothing hints at a jump: the innermost call is this one, and no outer call could be. */
+CYSP_INLINE bool is_plain_exit(const struct cysp_context *context, uintptr_t function,
+                               uintptr_t stack, uintptr_t hook_return)
+{
+    const struct cysp_frame *top = context->top;
+    return top->function == ~function && !context->spilled &&
+           (top->stack >= stack || !(top->flags & CYSP_FRAME_NESTED) ||
+            (top[-1].stack >= stack && top->call_site == hook_return));
+}
+
+CYSP_LANDMARK CYSP_CODE_SECTION void cysp_exit_slow(uintptr_t function, uintptr_t stack,
+                                                    uint32_t mask, uintptr_t hook_return)
+{
+    struct cysp_profiler *self = &cysp_profiler;
+    const uint32_t exception = cysp_port_exception();
+    if (admit(function, false, mask, exception)) {
+        struct cysp_context *context = self->current;
+        const struct cysp_cost *cost;
+        stack -= self->fast.hook_frame_size;
+        if (context->exception == exception &&
+            is_plain_exit(context, function, stack, hook_return)) {
+            cost = cost_of_top_call(context);
+            cysp_context_discount(context, cost);
+            cysp_slow_frame_close(context);
+            leave_if_idle(context);
+        } else {
+            cost = exit_with_care(function, stack, hook_return);
         }
-        if (!cost) {
-            self->losses[CYSP_LOSS_UNMATCHED_EXIT]++;
-            flag_missed_call(function, false);
-        }
-        cysp_resume(cost);
+        resume(cost);
     }
     cysp_port_unlock(mask);
 }

@@ -43,8 +43,7 @@ CYSP_CODE uint32_t cysp_pmu_enable(void)
     return counters;
 }
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION uint64_t cysp_counter_advance(struct cysp_counter *counter,
-                                                                   uint32_t phase)
+CYSP_HOT_CODE uint64_t cysp_counter_advance(struct cysp_counter *counter, uint32_t phase)
 {
     uint32_t step = phase - counter->phase;
     if (phase < counter->phase) {
@@ -54,14 +53,13 @@ CYSP_NO_INSTRUMENT CYSP_CODE_SECTION uint64_t cysp_counter_advance(struct cysp_c
     return counter->count += step;
 }
 
-/* COUNTFLAG would show a wrap, but reading it clears it under firmware that polls it. */
-CYSP_INLINE uint64_t systick_now(struct cysp_clock *clock)
+/* After a wrap, or a change of period. */
+CYSP_RARE_CODE static uint64_t take_systick(uint32_t period, uint32_t left, bool is_pending)
 {
+    struct cysp_clock *clock = &cysp_clock;
     struct cysp_counter *counter = &clock->main.counter;
-    uint32_t period = (cysp_port_read(CYSP_SYST_RVR) & CYSP_SYST_MASK) + 1;
-    /* Read every time, so that a hook costs what it did when it was calibrated. */
-    bool is_pending = cysp_port_read(CYSP_ICSR) & CYSP_ICSR_PENDSTSET;
-    uint32_t left = cysp_port_read(CYSP_SYST_CVR) & CYSP_SYST_MASK;
+    period = ((period - 1) & CYSP_SYST_MASK) + 1;
+    left &= CYSP_SYST_MASK;
     /* The wrap is the step to 0. */
     uint32_t phase = left && left < period ? period - left : 0;
 
@@ -81,18 +79,35 @@ CYSP_INLINE uint64_t systick_now(struct cysp_clock *clock)
     return cysp_counter_advance(counter, phase);
 }
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION uint64_t cysp_clock_now(void)
+/* COUNTFLAG would show a wrap, but reading it clears it under firmware that polls it. A wrap that
+ * is pending and counted adds no work, so a hook costs what it did when it was calibrated. */
+CYSP_HOT_CODE uint64_t cysp_systick_now(void)
+{
+    struct cysp_counter *counter = &cysp_clock.main.counter;
+    uint32_t period = cysp_port_read(CYSP_SYST_RVR) + 1;
+    uint32_t is_pending = !!(cysp_port_read(CYSP_ICSR) & CYSP_ICSR_PENDSTSET);
+    uint32_t left = cysp_port_read(CYSP_SYST_CVR);
+    if (is_pending > cysp_clock.wraps_counted) {
+        return take_systick(period, left, true);
+    }
+    if (period != counter->period || left - 1 >= period - 1 || period - left < counter->phase) {
+        return take_systick(period, left, false);
+    }
+    uint32_t step = period - left - counter->phase;
+    counter->phase += step;
+    return counter->count += step;
+}
+
+CYSP_HOT_CODE uint64_t cysp_clock_now(void)
 {
     struct cysp_clock *clock = &cysp_clock;
     if (CYSP_PORT_HAS_DWT && clock->kind <= CYSP_CLOCK_PMU) {
-        uint32_t reading =
-            cysp_port_read(clock->kind == CYSP_CLOCK_PMU ? CYSP_PMU_CCNTR : CYSP_DWT_CYCCNT);
-        return clock->main.counter.count =
-                   cysp_widen(clock->main.counter.count, reading, UINT32_MAX);
+        return cysp_clock_take(
+            cysp_port_read(clock->kind == CYSP_CLOCK_PMU ? CYSP_PMU_CCNTR : CYSP_DWT_CYCCNT));
     }
     /* After a warm reset, hooks may run while this state is half cleared. */
     return clock->kind == CYSP_CLOCK_TIMER && clock->main.now ? clock->main.now(&clock->main)
-                                                              : systick_now(clock);
+                                                              : cysp_systick_now();
 }
 
 CYSP_NO_INSTRUMENT void cysp_clock_note_systick(void)

@@ -39,6 +39,21 @@ enum cysp_status cysp_clock_start(uint32_t core_hz);
 
 uint64_t cysp_clock_now(void);
 
+/* Moves the count on to a reading of its low word. */
+CYSP_INLINE uint64_t cysp_clock_take(uint32_t reading)
+{
+    return cysp_clock.main.counter.count =
+               cysp_widen(cysp_clock.main.counter.count, reading, UINT32_MAX);
+}
+
+uint64_t cysp_systick_now(void);
+
+/* The low word, where the clock is known to be CYCCNT, or SysTick on a core with no DWT. */
+CYSP_INLINE uint32_t cysp_clock_read_fast(uintptr_t cyccnt)
+{
+    return CYSP_PORT_HAS_DWT ? cysp_port_read(cyccnt) : (uint32_t)cysp_systick_now();
+}
+
 /* From SysTick's handler: a wrap has happened since the last such call. */
 void cysp_clock_note_systick(void);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Which context runs: the thread, or the innermost of a chain of handlers above it. */
-#include "cysp_profiler.h"
+#include "cysp_contexts.h"
+#include "cysp_frames.h"
 
 #if CYSP_CFG_ENABLE
 
@@ -18,18 +18,14 @@ CYSP_HOOK_CODE void cysp_context_release(struct cysp_context *context)
     context->in_use = context->ended = false;
 }
 
-/* The search starts where the identity hashes to, so a known context is found at once. With no
- * free one, an idle handler gives up its own. NULL if that fails too. */
-CYSP_HOOK_CODE struct cysp_context *cysp_context_find(const void *task, uint32_t exception,
-                                                      bool create)
+CYSP_RARE_CODE struct cysp_context *cysp_context_search(const void *task, uint32_t exception,
+                                                        bool create)
 {
     struct cysp_context *spare = NULL;
-    uint32_t hash = ((uint32_t)(uintptr_t)task + exception) * 0x9E3779B1U >> 24;
     for (uint32_t i = 0; i < CYSP_CFG_CONTEXTS; i++) {
-        struct cysp_context *context = &cysp_profiler.contexts[(hash + i) % CYSP_CFG_CONTEXTS];
-        if (context->in_use && context->task == task && context->exception == exception &&
-            !context->ended) {
-            return context;
+        struct cysp_context *context = &cysp_profiler.contexts[i];
+        if (cysp_context_is(context, task, exception)) {
+            return *cysp_context_hint(task, exception) = context;
         }
         if (context->in_use ? !spare && context->exception && !context->handling
                             : !spare || spare->in_use) {
@@ -44,17 +40,10 @@ CYSP_HOOK_CODE struct cysp_context *cysp_context_find(const void *task, uint32_t
     spare->in_use = true;
     spare->task = task;
     spare->exception = (uint16_t)exception;
-    return spare;
+    return *cysp_context_hint(task, exception) = spare;
 }
 
-CYSP_HOOK_CODE void cysp_context_leave_handler(void)
-{
-    struct cysp_profiler *self = &cysp_profiler;
-    self->current->handling = false;
-    self->current = self->current->interrupted ? self->current->interrupted : self->thread;
-}
-
-CYSP_HOOK_CODE bool cysp_context_follow(uint32_t exception, bool entering)
+CYSP_RARE_CODE bool cysp_context_change(uint32_t exception, bool entering)
 {
     struct cysp_profiler *self = &cysp_profiler;
     struct cysp_context *const lost = &self->contexts[CYSP_LOST_HANDLER];
@@ -76,12 +65,10 @@ CYSP_HOOK_CODE bool cysp_context_follow(uint32_t exception, bool entering)
     }
     if (entering) {
         struct cysp_context *context =
-            CYSP_CFG_SKIP_HANDLERS ? NULL : cysp_context_find(NULL, exception, true);
+            CYSP_CFG_SKIP_HANDLERS ? NULL : cysp_context_search(NULL, exception, true);
         context = context ? context : lost;
         context->exception = (uint16_t)exception;
-        context->handling = true;
-        context->interrupted = self->current->exception ? self->current : NULL;
-        self->current = context;
+        cysp_context_enter_handler(context);
     }
     return entering;
 }

@@ -7,23 +7,23 @@
 
 _Static_assert(offsetof(struct cysp_clock, main.counter.count) == 0, "as counter_fast.h has it");
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION __attribute__((noinline)) void
+CYSP_HOT_CODE __attribute__((noinline)) void
 cysp_counter_count_interval(struct cysp_counter_head *head, uintptr_t handle)
 {
     cysp_counter_finish(handle, head, true);
 }
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION void cysp_counter_count_called(uintptr_t handle)
+CYSP_HOT_CODE void cysp_counter_count_called(uintptr_t handle)
 {
     cysp_counter_count_inline(handle);
 }
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION void cysp_counter_begin_called(uintptr_t handle)
+CYSP_HOT_CODE void cysp_counter_begin_called(uintptr_t handle)
 {
     cysp_counter_begin_inline(handle);
 }
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION void cysp_counter_end_called(uintptr_t handle)
+CYSP_HOT_CODE void cysp_counter_end_called(uintptr_t handle)
 {
     cysp_counter_end_inline(handle);
 }

@@ -3,13 +3,13 @@
  * straight to the running function, so a narrow counter need only outlast that stretch. */
 #include "cysp_clock.h"
 #include "cysp_events.h"
-#include "cysp_profiler.h"
+#include "cysp_frames.h"
 #include "cysp_registers.h"
+#include "cysp_time.h"
 
 #if CYSP_CFG_ENABLE && CYSP_HAS_EXTRAS
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION void cysp_extra_charge(struct cysp_context *context,
-                                                            unsigned extra, uint64_t step)
+CYSP_HOT_CODE void cysp_extra_charge(struct cysp_context *context, unsigned extra, uint64_t step)
 {
     cysp_record_add_extra(context->spilled ? cysp_untracked() : context->top->record, extra,
                           CYSP_SELF, step);
@@ -85,7 +85,7 @@ CYSP_INLINE void restart_events(struct cysp_profiler *self)
 
 #endif
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION void cysp_extras_pause(void)
+CYSP_HOT_CODE void cysp_extras_pause(void)
 {
     struct cysp_profiler *self = &cysp_profiler;
 #if CYSP_CFG_EVENTS
@@ -98,7 +98,7 @@ CYSP_NO_INSTRUMENT CYSP_CODE_SECTION void cysp_extras_pause(void)
 #endif
 }
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION void cysp_extras_resume(const struct cysp_cost *cost)
+CYSP_HOT_CODE void cysp_extras_resume(const struct cysp_cost *cost)
 {
     struct cysp_profiler *self = &cysp_profiler;
     for (unsigned extra = 0; cost && extra < CYSP_EXTRAS; extra++) {

@@ -1,23 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* The shadow stack, while time is paused. */
-#include "cysp_profiler.h"
+#include "cysp_frames.h"
+#include "cysp_time.h"
 
 #if CYSP_CFG_ENABLE
 
 CYSP_HOOK_CODE uint64_t cysp_frame_span(const struct cysp_context *context,
                                         const struct cysp_frame *frame)
 {
-    if (cysp_frame_is_fast(frame)) {
-        return context->time % CYSP_WINDOW - frame->start;
-    }
-    /* Starts are 56 bits wide, and a span may be a little below zero. */
-    uint64_t start = (uint64_t)frame->start_high << 32 | frame->start;
-    return (uint64_t)((int64_t)((context->time - start) << 8) >> 8);
+    return cysp_frame_is_fast(frame) ? context->time % CYSP_WINDOW - frame->start
+                                     : cysp_slow_frame_span(context, frame);
 }
 
 #if CYSP_EXTRA_TOTALS
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION uint64_t cysp_frame_extra_span(
-    const struct cysp_context *context, const struct cysp_frame *frame, unsigned extra)
+CYSP_HOT_CODE uint64_t cysp_frame_extra_span(const struct cysp_context *context,
+                                             const struct cysp_frame *frame, unsigned extra)
 {
     uint64_t span = context->extra_time[extra] - frame->extra_start[extra];
     return cysp_frame_is_fast(frame) ? (uint64_t)(int32_t)span
@@ -25,44 +21,20 @@ CYSP_NO_INSTRUMENT CYSP_CODE_SECTION uint64_t cysp_frame_extra_span(
 }
 #endif
 
-/* Gives the frame full-width starts: those that it has if it is fast, or else the present. */
-CYSP_HOOK_CODE static void widen_frame(const struct cysp_context *context, struct cysp_frame *frame,
-                                       unsigned flags)
-{
-    bool is_fast = flags & CYSP_FRAME_ENTERED_FAST;
-#if CYSP_EXTRA_TOTALS
-    for (unsigned extra = 0; extra < CYSP_EXTRAS; extra++) {
-        uint64_t start = context->extra_time[extra] -
-                         (is_fast ? cysp_frame_extra_span(context, frame, extra) : 0);
-        frame->extra_start[extra] = (uint32_t)start;
-        frame->extra_start_high[extra] = (uint32_t)(start >> 32);
-    }
-#endif
-    uint64_t start = context->time - (is_fast ? cysp_frame_span(context, frame) : 0);
-    frame->start = (uint32_t)start;
-    frame->start_high = start >> 32 & 0xFFFFFFU;
-    frame->flags = flags & 0xFFU;
-    frame->function = ~frame->function;
-}
-
-CYSP_HOOK_CODE void cysp_frame_make_slow(const struct cysp_context *context,
+CYSP_RARE_CODE void cysp_frame_make_slow(const struct cysp_context *context,
                                          struct cysp_frame *frame)
 {
     if (cysp_frame_is_fast(frame)) {
-        widen_frame(context, frame, CYSP_FRAME_ENTERED_FAST);
+        cysp_frame_widen(context, frame, true, CYSP_FRAME_ENTERED_FAST);
         CYSP_BARRIER();
         frame->record->key = cysp_busy_key(1);
     }
 }
 
-/* Notes one more open call of the record. Returns whether it is open in this context already. */
-CYSP_HOOK_CODE static bool claim(const struct cysp_context *context, struct cysp_record *record)
+CYSP_RARE_CODE bool cysp_frame_share_record(const struct cysp_context *context,
+                                            struct cysp_record *record)
 {
     struct cysp_profiler *self = &cysp_profiler;
-    if (record->key == record->slot.address) {
-        record->key = cysp_busy_key(1);
-        return false;
-    }
     uintptr_t place = record->key - (uintptr_t)self->stacks;
     if (place < sizeof self->stacks) {
         cysp_frame_make_slow(&self->contexts[place / sizeof *self->stacks],
@@ -77,52 +49,31 @@ CYSP_HOOK_CODE static bool claim(const struct cysp_context *context, struct cysp
     return false;
 }
 
-/* The context must have room. The caller sets `stack` and `callee_hook`. */
-CYSP_HOOK_CODE void cysp_frame_open(struct cysp_context *context, uintptr_t function,
-                                    uintptr_t call_site)
+CYSP_RARE_CODE struct cysp_record *cysp_frame_find_record(uintptr_t function, uintptr_t call_site)
 {
     struct cysp_record *record = cysp_record_find(function, call_site, true);
-    bool nested = !record || claim(context, record);
     if (!record) {
-        record = cysp_untracked();
         cysp_profiler.losses[CYSP_LOSS_TABLE_FULL]++;
     }
-    struct cysp_frame *frame = context->top + 1;
-    frame->record = record;
-    frame->function = function;
-    cysp_details_open(frame, call_site);
-    widen_frame(context, frame, nested ? CYSP_FRAME_NESTED : 0);
-    CYSP_BARRIER();
-    context->top->next = frame;
-    context->top = frame;
+    return record;
 }
 
-CYSP_HOOK_CODE void cysp_frame_close(struct cysp_context *context, unsigned frame_flags)
+CYSP_RARE_CODE void cysp_frame_book_in_full(const struct cysp_frame *frame, uint64_t span)
 {
-    struct cysp_frame *frame = context->top--;
-    struct cysp_record *record = frame->record;
-    cysp_frame_make_slow(context, frame);
-    frame_flags |= frame->flags;
-    bool nested = frame_flags & CYSP_FRAME_NESTED;
+    bool nested = frame->flags & CYSP_FRAME_NESTED;
+    cysp_record_add(frame->record, nested ? 0 : span, nested ? -span : 0);
+    cysp_record_add(frame[-1].record, 0, span);
+    if (!(frame->flags & CYSP_FRAME_PARTIAL)) {
+        cysp_record_note_extremes(frame->record, span);
+    }
+    cysp_record_count(frame->record, 1);
+}
 
-    /* The outermost call's total covers a nested one, which adds to self time alone. */
-    uint64_t span = cysp_frame_span(context, frame);
-    cysp_record_add(record, nested ? 0 : span, nested ? -span : 0);
-    cysp_record_add(context->top->record, 0, span);
-    cysp_details_close(frame, (int64_t)span, !(frame_flags & CYSP_FRAME_PARTIAL));
-    if (!(frame_flags & CYSP_FRAME_PARTIAL)) {
-        cysp_record_note_extremes(record, span);
-    }
-#if CYSP_EXTRA_TOTALS
-    for (unsigned extra = 0; !nested && extra < CYSP_EXTRAS; extra++) {
-        cysp_record_add_extra(record, extra, CYSP_TOTAL,
-                              cysp_frame_extra_span(context, frame, extra));
-    }
-#endif
-    cysp_record_count(record, 1);
-    if (!nested && --record->key == cysp_busy_key(0)) {
-        record->key = record->slot.address;
-    }
+CYSP_RARE_CODE void cysp_frame_close(struct cysp_context *context, unsigned frame_flags)
+{
+    cysp_frame_make_slow(context, context->top);
+    context->top->flags |= frame_flags & 0xFFU;
+    cysp_slow_frame_close(context);
 }
 
 CYSP_HOOK_CODE void cysp_frames_abandon(struct cysp_context *context, const struct cysp_frame *keep,

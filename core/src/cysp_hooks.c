@@ -23,17 +23,26 @@
 #define PINNED(name) CYSP_PORT_IN(name)
 #endif
 
+/* At -Os, GCC would branch around each rare case. */
+#if defined(__OPTIMIZE_SIZE__) && !defined(__clang__)
+#define HOOK CYSP_LANDMARK CYSP_CODE_SECTION __attribute__((optimize("O2")))
+#else
+#define HOOK CYSP_LANDMARK CYSP_CODE_SECTION
+#endif
+
 /* SysTick is dear to read, so a hook that is bound for the slow path finds that out first. Slow
  * hooks then all cost about what was calibrated, whichever check sent them there. */
 #define CLOCK_COMES_LAST (!CYSP_PORT_HAS_DWT && !CYSP_CFG_EVENTS)
 
+/* For a value that is got early only where reading the clock is no call. */
+#if CLOCK_COMES_LAST
+#define SETTLE_EARLY(a) (void)0
+#else
+#define SETTLE_EARLY(a) SETTLE(a)
+#endif
+
 _Static_assert(offsetof(struct cysp_fast_state, exit_gate) == sizeof(uint32_t),
                "see the exit hook");
-
-CYSP_INLINE uint32_t read_clock(uintptr_t address)
-{
-    return CYSP_PORT_HAS_DWT ? cysp_port_read(address) : (uint32_t)cysp_clock_now();
-}
 
 CYSP_INLINE uint32_t sign_extend16(uint32_t word)
 {
@@ -126,23 +135,25 @@ CYSP_INLINE void exit_events(struct cysp_fast_state *fast, struct cysp_record *r
 #define exit_events(fast, record)        (void)0
 #endif
 
-CYSP_LANDMARK CYSP_CODE_SECTION void __cyg_profile_func_enter(void *function, void *call_site)
+HOOK void __cyg_profile_func_enter(void *function, void *call_site)
 {
     if (CYSP_CFG_PROTECTED_RAM && !cysp_port_is_privileged()) {
         return;
     }
-    const uintptr_t address = (uintptr_t)function;
+    uintptr_t address = (uintptr_t)function;
     uintptr_t mask;
     register uintptr_t stack PINNED(ip);
     register uintptr_t hook_return CYSP_PORT_IN(lr) = (uintptr_t)__builtin_return_address(0);
     SETTLE(hook_return);
     uint32_t mode = cysp_mode(cysp_port_exception(), cysp_port_control());
     SETTLE(mode);
-    struct cysp_record *records = cysp_profiler.records;
-    SETTLE(records);
+    /* Thumb-1 has no negative offsets. */
+    struct cysp_fast_state *fast = &cysp_profiler.fast + CYSP_PORT_HAS_DWT;
+    SETTLE(fast);
+    fast -= CYSP_PORT_HAS_DWT;
+    struct cysp_record *records = (struct cysp_record *)(fast + 1);
     register uintptr_t cyccnt PINNED(ip) = CYSP_DWT_CYCCNT;
-    SETTLE(cyccnt);
-    struct cysp_fast_state *fast = (struct cysp_fast_state *)records - 1;
+    SETTLE_EARLY(cyccnt);
     if (CYSP_UNLIKELY(ONCE(fast->enter_gate) - mode != CYSP_GATE_OPEN)) {
         mask = cysp_port_lock();
         goto gate_shut;
@@ -151,17 +162,17 @@ CYSP_LANDMARK CYSP_CODE_SECTION void __cyg_profile_func_enter(void *function, vo
     mask = cysp_port_lock();
     SETTLE(mask);
     struct cysp_frame *top = ONCE(fast->top);
-    register uint32_t clock PINNED(ip) = CLOCK_COMES_LAST ? 0 : read_clock(cyccnt);
-    SETTLE(clock);
+    register uint32_t clock PINNED(ip) = CLOCK_COMES_LAST ? 0 : cysp_clock_read_fast(cyccnt);
+    SETTLE_EARLY(clock);
     IN_ORDER();
     CYSP_PORT_STORE(top->callee_hook, hook_return);
     ONCE(fast->call_site) = (uintptr_t)call_site;
     uintptr_t stack_limit = ONCE(top->stack);
     struct cysp_frame *frame = ONCE(top->next);
-    register uint32_t offset PINNED(lr) = ONCE(fast->offset);
-    SETTLE(offset);
-    register uint32_t now PINNED(ip) = CLOCK_COMES_LAST ? 0 : clock - offset;
-    SETTLE(now);
+    register uint32_t offset PINNED(lr) = CLOCK_COMES_LAST ? 0 : ONCE(fast->offset);
+    SETTLE_EARLY(offset);
+    register uint32_t now PINNED(ip) = clock - offset;
+    SETTLE_EARLY(now);
     if (CYSP_UNLIKELY(!frame || long_silence(fast, clock))) {
         goto slow;
     }
@@ -171,13 +182,16 @@ CYSP_LANDMARK CYSP_CODE_SECTION void __cyg_profile_func_enter(void *function, vo
 
     struct cysp_record *record = &records[CYSP_TABLE_HOME(address, CYSP_CFG_FUNCTIONS)];
     SETTLE(record);
-    CYSP_PORT_STORE(frame->start, now);
+    if (!CLOCK_COMES_LAST) {
+        CYSP_PORT_STORE(frame->start, now);
+    }
     cysp_port_store_stack(&frame->stack);
     IN_ORDER();
     register uintptr_t key PINNED(lr) = ONCE(record->key);
-    SETTLE2(key, now);
+    SETTLE_EARLY(key);
+    SETTLE_EARLY(now);
     if (CYSP_UNLIKELY((key ^ address) | now >> CYSP_WINDOW_BITS)) {
-        SETTLE(now);
+        SETTLE_EARLY(now);
         if (now >= CYSP_WINDOW) {
             goto slow;
         }
@@ -195,12 +209,17 @@ CYSP_LANDMARK CYSP_CODE_SECTION void __cyg_profile_func_enter(void *function, vo
         } while (key != address);
     }
     if (CLOCK_COMES_LAST) {
-        frame->start = read_clock(cyccnt) - offset;
-        if (CYSP_UNLIKELY(frame->start >= CYSP_WINDOW)) {
+        ONCE(frame->function) = address;
+        uint32_t start = cysp_clock_read_fast(cyccnt);
+        start -= ONCE(fast->offset);
+        ONCE(frame->start) = start;
+        if (CYSP_UNLIKELY(start >> CYSP_WINDOW_BITS)) {
+            address = ONCE(frame->function);
             goto slow;
         }
+    } else {
+        ONCE(frame->function) = address;
     }
-    ONCE(frame->function) = address;
     ONCE(record->key) = (uintptr_t)frame;
     ONCE(frame->record) = record;
     ONCE(fast->top) = frame;
@@ -221,7 +240,7 @@ gate_shut:
     cysp_enter_slow(address, (uintptr_t)call_site, mask, hook_return);
 }
 
-CYSP_LANDMARK CYSP_CODE_SECTION void __cyg_profile_func_exit(void *function, void *call_site)
+HOOK void __cyg_profile_func_exit(void *function, void *call_site)
 {
     (void)call_site;
     if (CYSP_CFG_PROTECTED_RAM && !cysp_port_is_privileged()) {
@@ -233,11 +252,12 @@ CYSP_LANDMARK CYSP_CODE_SECTION void __cyg_profile_func_exit(void *function, voi
     uint32_t is_privileged = cysp_port_is_locked();
     struct cysp_fast_state *fast = &cysp_profiler.fast;
     uintptr_t cyccnt = CYSP_DWT_CYCCNT;
-    SETTLE2(fast, cyccnt);
+    SETTLE(fast);
+    SETTLE_EARLY(cyccnt);
     struct cysp_frame *frame = ONCE(fast->top);
     SETTLE(frame);
-    register uint32_t cost PINNED(r5) = ONCE(fast->cost);
-    SETTLE(cost);
+    register uint32_t cost PINNED(r5) = CLOCK_COMES_LAST ? 0 : ONCE(fast->cost);
+    SETTLE_EARLY(cost);
     /* Without privilege, this reads the word before the gate. */
     register uint32_t gate PINNED(r4) = ((volatile uint32_t *)fast)[is_privileged];
     SETTLE(gate);
@@ -247,11 +267,14 @@ CYSP_LANDMARK CYSP_CODE_SECTION void __cyg_profile_func_exit(void *function, voi
 
     register uintptr_t expected PINNED(ip) = ONCE(frame->function);
     SETTLE(expected);
-    if (CLOCK_COMES_LAST && expected != address) {
+    if (CYSP_UNLIKELY(CLOCK_COMES_LAST && expected != address)) {
         goto slow;
     }
-    uint32_t clock = read_clock(cyccnt);
+    uint32_t clock = cysp_clock_read_fast(cyccnt);
     uint32_t offset = ONCE(fast->offset);
+    if (CLOCK_COMES_LAST) {
+        cost = ONCE(fast->cost);
+    }
     register uint32_t now PINNED(r4) = clock - offset;
     SETTLE(now);
     /* Moving the offset takes this pair's cost out of every call that is still open. */

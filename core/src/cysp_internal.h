@@ -24,6 +24,12 @@
 /* For one that a hook may call at any time, which CYSP_CFG_CODE_SECTION places with the hooks. */
 #define CYSP_HOOK_CODE CYSP_CODE CYSP_CODE_SECTION
 
+/* The same, for one that is called often enough to be compiled for speed. */
+#define CYSP_HOT_CODE CYSP_NO_INSTRUMENT CYSP_CODE_SECTION
+
+/* For the rare case of such a function, which would crowd its registers if it were inlined. */
+#define CYSP_RARE_CODE CYSP_HOOK_CODE __attribute__((noinline))
+
 /* For a function that reads its caller's stack pointer, or that `cycspan verify` watches: it keeps
  * its name and its arguments, and stays a real call, even under LTO. */
 #ifdef __clang__

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Hooks that cannot keep interrupts out: in unprivileged code, or in an NMI. They record nothing,
  * and leave notes from which the rows that they touch are flagged. */
-#include "cysp_profiler.h"
+#include "cysp_frames.h"
 
 #if CYSP_CFG_ENABLE
 

@@ -43,7 +43,7 @@ CYSP_CODE bool cysp_pmu_program(uint32_t counter, uint32_t event, bool chained)
     return (cysp_port_read(CYSP_PMU_CNTENSET) & bits) == bits;
 }
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION uint32_t cysp_pmu_take_overflows(enum cysp_pmu_user user)
+CYSP_HOT_CODE uint32_t cysp_pmu_take_overflows(enum cysp_pmu_user user)
 {
     uint32_t fresh = cysp_pmu.used ? cysp_port_read(CYSP_PMU_OVSSET) & cysp_pmu.used : 0;
     if (fresh) {
@@ -61,9 +61,8 @@ CYSP_INLINE bool had_time_to_wrap(uint32_t step, uint32_t mask, uint64_t silence
     return cysp_clock.main.timer.hz || (uint64_t)step + mask < 2 * silence;
 }
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION uint32_t cysp_event_step(uint32_t before, uint32_t after,
-                                                              bool chained, bool overflowed,
-                                                              uint64_t silence, bool *in_doubt)
+CYSP_HOT_CODE uint32_t cysp_event_step(uint32_t before, uint32_t after, bool chained,
+                                       bool overflowed, uint64_t silence, bool *in_doubt)
 {
     const uint32_t mask = chained ? UINT32_MAX : UINT16_MAX;
     uint32_t step = (after - before) & mask;

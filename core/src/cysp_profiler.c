@@ -2,6 +2,9 @@
 /* The function profiler as a part of the session: joining it, stopping, resuming and resetting. */
 #include "cysp_profiler.h"
 #include "cysp_clock.h"
+#include "cysp_contexts.h"
+#include "cysp_frames.h"
+#include "cysp_time.h"
 
 #if CYSP_CFG_ENABLE
 
@@ -116,7 +119,10 @@ CYSP_COLD_LANDMARK void cysp_profiler_attach(void)
         context->root->record = cysp_untracked();
         context->root->stack = UINTPTR_MAX;
     }
-    self->current = self->thread = cysp_context_find(cysp_session.task, 0, true);
+    for (unsigned i = 0; i < CYSP_CONTEXT_HINTS; i++) {
+        self->hints[i] = &self->contexts[CYSP_LOST_TASK]; /* which matches nothing */
+    }
+    self->current = self->thread = cysp_context_search(cysp_session.task, 0, true);
     self->thread->name = cysp_session.task_name;
     self->head_intact = self->tail_intact = CYSP_INTACT;
     part.notify = notify;

@@ -21,6 +21,7 @@ enum {
     CYSP_LOST_TASK = CYSP_CFG_CONTEXTS,
     CYSP_LOST_HANDLER,
     CYSP_ALL_CONTEXTS,
+    CYSP_CONTEXT_HINTS = 16,
     CYSP_UNTRACKED = CYSP_CFG_FUNCTIONS, /* the record after the table's */
     CYSP_MISSED_WORDS = CYSP_CFG_FUNCTIONS < 256 ? 16 : CYSP_CFG_FUNCTIONS / 4,
 };
@@ -151,11 +152,15 @@ struct cysp_missed {
 
 struct cysp_profiler {
     uint32_t head_intact;
+    uint32_t swept_at; /* on the clock */
+    uint64_t offset;   /* fast.offset at its full width */
+    struct cysp_context *current, *thread;
+    /* Set by the trampoline. Returns true if it has opened this call already. */
+    bool (*take_over)(uintptr_t function, uintptr_t call_site);
+    struct cysp_context *hints[CYSP_CONTEXT_HINTS]; /* each is checked before it is believed */
     struct cysp_fast_state fast;
     struct cysp_record records[CYSP_CFG_FUNCTIONS + 1];
 
-    struct cysp_context *current, *thread;
-    uint64_t offset;     /* fast.offset at its full width */
     uint64_t resumed_at; /* on the clock */
     uint64_t retired;    /* time of contexts that have been given up */
     uint64_t losses[CYSP_LOSSES];
@@ -164,7 +169,7 @@ struct cysp_profiler {
 #if CYSP_CFG_CALL_DETAILS
     uint32_t ordered; /* records that have an order */
 #endif
-    uint32_t swept_window, sweep_index;
+    uint32_t sweep_index;
     uint32_t disturbances;  /* the clock's count when time resumed */
     uint32_t stopped_calls; /* opened since cysp_stop */
     uint32_t ignored_calls; /* open in an NMI that may have broken into a hook */
@@ -173,9 +178,6 @@ struct cysp_profiler {
     bool took_turns;        /* a handler has had to give up its context, and with it its time */
 
     struct cysp_missed missed;
-    /* Set by the trampoline. Returns true if it has opened this call already. */
-    bool (*take_over)(uintptr_t function, uintptr_t call_site);
-
     struct cysp_record_high highs[CYSP_CFG_FUNCTIONS + 1];
     struct cysp_frame stacks[CYSP_CFG_CONTEXTS][CYSP_CFG_DEPTH + 1];
     struct cysp_frame lost_roots[2];
@@ -194,6 +196,11 @@ extern struct cysp_cost cysp_hook_costs[CYSP_PAIRS][CYSP_CHANNELS];
 CYSP_INLINE uint32_t cysp_mode(uint32_t exception, uint32_t control)
 {
     return exception + (control << 31);
+}
+
+CYSP_INLINE bool cysp_gates_are_open(void)
+{
+    return ONCE(cysp_profiler.fast.exit_gate) == CYSP_GATE_OPEN;
 }
 
 /* An address in our own state, which is neither a function nor a frame. */
@@ -270,40 +277,6 @@ uint64_t cysp_record_extreme(int32_t low, uint32_t high);
 void cysp_record_note_extremes(struct cysp_record *record, uint64_t span);
 void cysp_record_flag(const struct cysp_record *record, unsigned flags);
 void cysp_records_sweep(uint32_t now);
-
-/* cysp_frames.c */
-uint64_t cysp_frame_span(const struct cysp_context *context, const struct cysp_frame *frame);
-uint64_t cysp_frame_extra_span(const struct cysp_context *context, const struct cysp_frame *frame,
-                               unsigned extra);
-void cysp_frame_make_slow(const struct cysp_context *context, struct cysp_frame *frame);
-void cysp_frame_open(struct cysp_context *context, uintptr_t function, uintptr_t call_site);
-void cysp_frame_close(struct cysp_context *context, unsigned frame_flags);
-/* Closes the calls above `keep`, whose exits never came. */
-void cysp_frames_abandon(struct cysp_context *context, const struct cysp_frame *keep,
-                         unsigned function_flags);
-/* Abandons the calls that a jump must have left, since the stack pointer is now `stack`. */
-void cysp_frames_unwind(struct cysp_context *context, uintptr_t stack);
-void cysp_frame_doubt(const struct cysp_context *context, struct cysp_frame *frame);
-void cysp_frames_flag(const struct cysp_context *context, unsigned function_flags);
-
-/* cysp_time.c. `cost` is the pair of hooks that has just ended, or NULL. */
-void cysp_pause(void);
-void cysp_resume(const struct cysp_cost *cost);
-void cysp_context_advance(struct cysp_context *context, uint64_t step);
-/* Takes the hooks' cost out of the call that is ending. */
-void cysp_context_discount(struct cysp_context *context, const struct cysp_cost *cost);
-
-/* cysp_extras.c */
-void cysp_extras_pause(void);
-void cysp_extras_resume(const struct cysp_cost *cost);
-void cysp_extra_charge(struct cysp_context *context, unsigned extra, uint64_t step);
-
-/* cysp_contexts.c */
-struct cysp_context *cysp_context_find(const void *task, uint32_t exception, bool create);
-void cysp_context_release(struct cysp_context *context);
-/* Makes the running exception's context current. False if an exit finds that it has none. */
-bool cysp_context_follow(uint32_t exception, bool entering);
-void cysp_context_leave_handler(void);
 
 /* cysp_missed.c. Only cysp_missed_settle, which is for a pause, needs interrupts masked. */
 void cysp_missed_add(uintptr_t function);

@@ -54,10 +54,8 @@ CYSP_HOOK_CODE struct cysp_sums cysp_record_add(struct cysp_record *record, uint
 }
 
 #if CYSP_HAS_EXTRAS
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION uint64_t cysp_record_add_extra(struct cysp_record *record,
-                                                                    unsigned extra,
-                                                                    enum cysp_extra_sum sum,
-                                                                    uint64_t amount)
+CYSP_HOT_CODE uint64_t cysp_record_add_extra(struct cysp_record *record, unsigned extra,
+                                             enum cysp_extra_sum sum, uint64_t amount)
 {
     uint32_t *high = &cysp_record_high(record)->extras[sum][extra];
     amount = add_to_low(&record->extras[sum][extra], *high, amount);
@@ -108,15 +106,15 @@ CYSP_HOOK_CODE static void visit(struct cysp_record *record)
     cysp_record_count(record, 0);
 }
 
-/* The fast path adds under two windows' worth between steps, and a round takes at most 128. */
+/* Short calls add under three windows' worth between steps, and a round takes at most 128. Those
+ * that were open before it add at most one more for each context. */
 CYSP_HOOK_CODE void cysp_records_sweep(uint32_t now)
 {
     struct cysp_profiler *self = &cysp_profiler;
-    uint32_t window = now >> CYSP_WINDOW_BITS;
-    if (window == self->swept_window) {
+    if ((now ^ self->swept_at) < CYSP_WINDOW) {
         return;
     }
-    self->swept_window = window;
+    self->swept_at = now;
     for (unsigned i = 0; i <= CYSP_CFG_FUNCTIONS / 128; i++) {
         visit(&self->records[self->sweep_index]);
         self->sweep_index = self->sweep_index == CYSP_UNTRACKED ? 0 : self->sweep_index + 1;

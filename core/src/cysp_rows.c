@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The function profiler's lines of a capture. */
-#include "cysp_profiler.h"
+#include "cysp_frames.h"
+#include "cysp_time.h"
 
 #if CYSP_CFG_ENABLE
 

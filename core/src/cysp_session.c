@@ -11,7 +11,7 @@
 
 __attribute__((used)) struct cysp_session cysp_session;
 
-CYSP_NO_INSTRUMENT CYSP_CODE_SECTION void cysp_zero(void *memory, size_t size)
+CYSP_HOT_CODE void cysp_zero(void *memory, size_t size)
 {
     typedef volatile uint32_t __attribute__((may_alias)) word;
     for (word *at = memory; size; size -= sizeof *at) {

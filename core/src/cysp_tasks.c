@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the scheduler tells us. */
-#include "cysp_profiler.h"
+#include "cysp_contexts.h"
+#include "cysp_time.h"
 
 #if CYSP_CFG_ENABLE && !CYSP_CFG_TRACE
 
@@ -62,7 +63,7 @@ CYSP_LANDMARK void cysp_task_end(const void *task)
     }
     uint32_t mask = cysp_port_lock();
     if (begin()) {
-        struct cysp_context *context = cysp_context_find(task, 0, false);
+        struct cysp_context *context = cysp_context_search(task, 0, false);
         if (context == cysp_profiler.thread) {
             context->ended = true; /* it runs on until the next switch */
             context->name = NULL;

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Each context's own time. What passes between a pause and a resume is the profiler's. */
-#include "cysp_clock.h"
-#include "cysp_profiler.h"
-#include "cysp_registers.h"
+#include "cysp_time.h"
+#include "cysp_frames.h"
 
 #if CYSP_CFG_ENABLE
 
-CYSP_HOOK_CODE void cysp_context_advance(struct cysp_context *context, uint64_t step)
+CYSP_RARE_CODE void cysp_context_advance(struct cysp_context *context, uint64_t step)
 {
     if (context->time % CYSP_WINDOW + step >= CYSP_WINDOW) {
         for (struct cysp_frame *frame = context->top; frame != context->root; frame--) {
@@ -23,42 +21,26 @@ CYSP_HOOK_CODE void cysp_context_advance(struct cysp_context *context, uint64_t 
     }
 }
 
-CYSP_HOOK_CODE void cysp_context_discount(struct cysp_context *context,
-                                          const struct cysp_cost *cost)
+/* The fast path's last hook ran within its window, which leaves almost a whole wrap for silence
+ * since. The clock's count was widened from a reading that may be older than that. */
+CYSP_INLINE uint64_t catch_up_with_fast_path(struct cysp_profiler *self)
 {
-    cysp_context_advance(context, -(uint64_t)cost->inside);
-#if CYSP_HAS_EXTRAS
-    for (unsigned extra = 0; extra < CYSP_EXTRAS; extra++) {
-        cysp_extra_charge(context, extra, -(uint64_t)cost[1 + extra].inside);
-    }
-#endif
-}
-
-CYSP_INLINE void catch_up_with_fast_path(struct cysp_profiler *self, struct cysp_context *context)
-{
-    context->top = self->fast.top;
-    cysp_session_set_busy(true);
     self->offset = cysp_widen_nearest(self->offset, self->fast.offset, UINT32_MAX);
-    /* Its last hook ran within the window, which leaves almost a whole wrap for silence since. */
+    uint64_t *count = &cysp_clock.main.counter.count;
     uint64_t reached = self->offset - UINT16_MAX;
-    if ((int64_t)(reached - cysp_clock.main.counter.count) > 0 && CYSP_PORT_HAS_DWT &&
+    if ((int64_t)(reached - *count) > 0 && CYSP_PORT_HAS_DWT &&
         cysp_clock.kind == CYSP_CLOCK_CYCCNT) {
-        cysp_clock.main.counter.count = reached;
+        *count = cysp_widen(reached, (uint32_t)*count, UINT32_MAX);
     }
-#if CYSP_CFG_EVENTS && CYSP_EXTRA_TOTALS
-    for (unsigned event = 0; event < CYSP_CFG_EVENTS; event++) {
-        context->extra_time[event] = cysp_widen_nearest(context->extra_time[event],
-                                                        self->fast.event_time[event], UINT32_MAX);
-    }
-#endif
+    return *count;
 }
 
-CYSP_COLD_LANDMARK CYSP_CODE_SECTION void cysp_pause(void)
+CYSP_RARE_CODE void cysp_pause_in_full(uint32_t reading)
 {
     struct cysp_profiler *self = &cysp_profiler;
     struct cysp_context *context = self->current;
-    catch_up_with_fast_path(self, context);
-    uint64_t now = cysp_clock_now();
+    cysp_clock_take(reading);
+    uint64_t now = catch_up_with_fast_path(self);
     uint64_t step = now - self->offset - context->time % CYSP_WINDOW;
     if (cysp_clock.recovered && context->exception == CYSP_EXCEPTION_SYSTICK) {
         /* A whole SysTick period passed in silence before this handler began. */
@@ -67,9 +49,7 @@ CYSP_COLD_LANDMARK CYSP_CODE_SECTION void cysp_pause(void)
                              cysp_clock.recovered);
     }
     cysp_context_advance(context, step);
-#if CYSP_HAS_EXTRAS
     cysp_extras_pause();
-#endif
     if (self->disturbances != cysp_clock.disturbances) {
         self->losses[CYSP_LOSS_CLOCK_DISTURBED]++;
         cysp_frames_flag(context, CYSP_FUNCTION_LOWER_BOUND);
@@ -84,31 +64,45 @@ CYSP_COLD_LANDMARK CYSP_CODE_SECTION void cysp_pause(void)
     cysp_records_sweep((uint32_t)now);
 }
 
-CYSP_COLD_LANDMARK CYSP_CODE_SECTION void cysp_resume(const struct cysp_cost *cost)
+CYSP_RARE_CODE static void pause_behind_shut_gates(struct cysp_profiler *self)
 {
-    struct cysp_profiler *self = &cysp_profiler;
-    const struct cysp_context *context = self->current;
-    enum cysp_clock_kind fast_clock = CYSP_PORT_HAS_DWT ? CYSP_CLOCK_CYCCNT : CYSP_CLOCK_SYSTICK;
-    bool open = !CYSP_CFG_WALL_CLOCK && cysp_clock.kind == fast_clock;
-    uint32_t mode = cysp_mode(context->exception, context->exception ? cysp_port_control() : 0);
-    self->fast.top = context->top;
-    self->fast.exit_gate = open ? CYSP_GATE_OPEN : 0;
-    self->fast.enter_gate = open ? CYSP_GATE_OPEN + mode : 0;
-#if CYSP_HAS_EXTRAS
-    cysp_extras_resume(cost);
-#endif
+    cysp_take_stack_from_fast_path(self);
+    cysp_pause_in_full((uint32_t)cysp_clock_now());
+}
 
-    /* The rest of this pair's cost is still to come, so time starts that much behind. */
-    int32_t behind = cost ? cost->pair - cost->inside : 0;
-    uint64_t now = cysp_clock_now();
-    self->offset = now + (uint64_t)(behind - (int32_t)(context->time % CYSP_WINDOW));
-    self->fast.offset = (uint32_t)self->offset;
+CYSP_LANDMARK CYSP_CODE_SECTION void cysp_pause(void)
+{
+    if (cysp_gates_are_open()) {
+        cysp_pause_quickly(&cysp_profiler);
+    } else {
+        pause_behind_shut_gates(&cysp_profiler);
+    }
+}
+
+CYSP_RARE_CODE bool cysp_open_gates(void)
+{
+    enum cysp_clock_kind fast_clock = CYSP_PORT_HAS_DWT ? CYSP_CLOCK_CYCCNT : CYSP_CLOCK_SYSTICK;
+    bool can = !CYSP_CFG_WALL_CLOCK && cysp_clock.kind == fast_clock;
+    cysp_profiler.fast.exit_gate = can ? CYSP_GATE_OPEN : 0;
+    return can;
+}
+
+CYSP_RARE_CODE static void resume_on_slow_clock(struct cysp_profiler *self,
+                                                const struct cysp_cost *cost)
+{
+    uint32_t lead = cysp_give_stack_to_fast_path(self, cost);
+    uint32_t now = (uint32_t)cysp_clock_now();
     self->disturbances = cysp_clock.disturbances;
-#if CYSP_CFG_EVENTS
-    self->resumed_at = now;
-    self->fast.last_clock = (uint32_t)now;
-#endif
-    cysp_session_set_busy(false);
+    cysp_run_from(self, now, lead);
+}
+
+CYSP_LANDMARK CYSP_CODE_SECTION void cysp_resume(const struct cysp_cost *cost)
+{
+    if (cysp_gates_are_open() || cysp_open_gates()) {
+        cysp_resume_quickly(&cysp_profiler, cost);
+    } else {
+        resume_on_slow_clock(&cysp_profiler, cost);
+    }
 }
 
 #endif

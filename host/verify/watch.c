@@ -557,6 +557,10 @@ static void on_register_read(void *user, uint32_t address, uint32_t value)
     readings_take(&self->readings, address, landmark == RESET);
     if (is_hook(visit)) {
         self->unbooked = visit;
+    } else if ((landmark == ENTER_SLOW || landmark == EXIT_SLOW) && self->ledger.is_counting) {
+        end_pause(self, &(struct visit){.outer = visit}); /* they may pause and resume inline */
+    } else if (landmark == ENTER_SLOW || landmark == EXIT_SLOW) {
+        end_resume(self, &(struct visit){.outer = visit});
     } else if (landmark == DUMP_OPEN && self->ledger.is_counting) {
         /* With no hooks, the untracked time is the header's. */
         ledger_pause(&self->ledger, &self->readings.latest);

@@ -22,10 +22,10 @@ FAULTS = {
     "recursion twice": ("cysp_frames.c", "nested ? 0 : span, nested ? -span : 0", "span, 0",
                         "core_calls.c", "m4", "total_cycles .* count_down"),
     "wrong minimum": ("cysp_hooks.c", "(int32_t)span < min", "(int32_t)span != min",
-                      "core_calls.c", "m4", "min_cycles .* leaf"),
+                      "core_calls.c", "m4", "min_cycles .* count_down"),
     "interrupt charged to the interrupted": (
-        "cysp_contexts.c", "self->current->handling = false;",
-        "self->current->handling = false; cysp_context_advance(self->thread, 500);",
+        "cysp_calls.c", "cysp_context_leave_handler();",
+        "cysp_context_leave_handler(); cysp_context_advance(cysp_profiler.thread, 500);",
         "core_interrupts.c", "m4", "self_cycles .* steady"),
     "missing flag": ("cysp_frames.c", "cysp_record_flag(context->top->record, function_flags);", "",
                      "core_jumps.c", "m4", "self_cycles .* jumper"),
