@@ -105,6 +105,7 @@ static void settle(struct settings *settings)
     settings->interval_ms = settings->interval_ms ? settings->interval_ms : USUAL_INTERVAL_MS;
     destination_protect(settings->destination.path, settings->elf);
     destination_protect(settings->log, settings->elf);
+    settings->destination.is_watched = settings->is_watching;
     destination_prepare(&settings->destination);
 }
 

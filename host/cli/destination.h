@@ -17,6 +17,7 @@ struct destination {
     const char *source_folder;
     const struct export_format *format;
     struct export_options options;
+    bool is_watched;   /* a live view follows the sort and the filters, whatever the format */
     bool is_only_copy; /* so a profile that the format refuses is saved as JSON */
 };
 

@@ -87,7 +87,7 @@ void view_options_check(const struct destination *destination)
                  format->name);
     }
     if ((rows->sort != SORT_SELF || choice_filters(rows)) && !format->has_views &&
-        !format->ranks_rows) {
+        !format->ranks_rows && !destination->is_watched) {
         cli_fail(
             "%s holds every row: --sort, --filter and --exclude are for table, markdown and csv",
             format->name);

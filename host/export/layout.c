@@ -269,12 +269,7 @@ static void print_note(const struct printer *printer, size_t row, size_t name_wi
 
 static size_t offset_of_notes(const struct printer *printer)
 {
-    size_t offset = 0;
-    for (size_t row = 0; row < printer->names->cells.count; row++) {
-        if (*printer->notes->cells.items[row]) {
-            offset = MAX(offset, text_width(printer->names->cells.items[row]));
-        }
-    }
+    size_t offset = printer->names->width;
     size_t room = room_after(printer->page, printer->figures_width) - GAP;
     return MIN(MIN(offset, NOTE_COLUMN), room - MIN(MIN(printer->notes->width, NOTE_ROOM), room));
 }

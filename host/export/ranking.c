@@ -157,8 +157,8 @@ const char *ranking_obstacle(const struct profile *profile, const struct row_cho
     if (rows->sort == SORT_SELF || rows->sort == SORT_NAME) {
         return NULL;
     }
-    if (profile->untimed && rows->sort != SORT_CALLS) {
-        return "this profile has no cycles, so its rows are sorted by calls";
+    if (profile_has_only_calls(profile) && rows->sort != SORT_CALLS) {
+        return "these functions have no cycles, so they are sorted by calls";
     }
     return profile->source == PROFILE_SAMPLED
                ? "samples give no calls, total or max, so the rows are sorted by self"

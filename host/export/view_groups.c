@@ -3,6 +3,7 @@
 #include "export/figures.h"
 #include "export/ranking.h"
 #include "export/views.h"
+#include "profile/library.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -31,6 +32,7 @@ struct group {
 struct grouping {
     const struct view *view;
     char **labels;
+    bool is_by_calls;
     ARRAY(struct member) members;
     ARRAY(struct group) groups;
     struct ranking_rest rest;
@@ -38,7 +40,7 @@ struct grouping {
 
 static uint64_t weight_of(const struct grouping *grouping, const struct profile_function *row)
 {
-    return grouping->view->profile->untimed ? row->calls : row->self_cycles;
+    return grouping->is_by_calls ? row->calls : row->self_cycles;
 }
 
 static void add_rows(struct grouping *grouping, bool is_by_file)
@@ -46,6 +48,9 @@ static void add_rows(struct grouping *grouping, bool is_by_file)
     const struct profile *profile = grouping->view->profile;
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *row = &profile->functions.items[i];
+        if (grouping->is_by_calls && !row->untimed) {
+            continue;
+        }
         const char *group = is_by_file ? row->file : row->library;
         group = profile_is_function(row) ? group : row->name;
         *ARRAY_PUSH(grouping->members) =
@@ -148,14 +153,14 @@ static void add_row(const struct grouping *grouping, const struct profile_functi
     bool is_sampled = profile->source == PROFILE_SAMPLED;
     bool has_calls = !is_sampled && grouping->members.count > 0;
     uint64_t weight = weight_of(grouping, row);
-    uint64_t whole = row->untimed && !profile->untimed ? 0 : grouping->rest.whole;
+    uint64_t whole = row->untimed && !grouping->is_by_calls ? 0 : grouping->rest.whole;
     struct figure self = row->untimed ? FIGURE_UNKNOWN : figure_count(row->self_cycles);
     struct figure calls = profile_is_function(row) ? figure_count(row->calls) : FIGURE_UNKNOWN;
     grid_add_row(
         grid, name[0] == ' ' ? ink_of_share(weight, whole) : INK_BOLD,
         GRID_CELLS(figure_share(weight, whole).text,
                    GRID_IF(is_sampled && grouping->members.count, figure_count(row->samples)),
-                   GRID_IF(has_calls, calls), GRID_IF(!profile->untimed, self),
+                   GRID_IF(has_calls, calls), GRID_IF(!grouping->is_by_calls, self),
                    GRID_IF(members, figure_count(members)),
                    GRID_IF(row->flags, figure_flags(row->flags)), name));
 }
@@ -176,23 +181,18 @@ static void add_group(const struct grouping *grouping, struct group *group, cons
     }
 }
 
-/* The folder that most of the listed files are in: their names then leave it out. */
-static char *usual_folder(const struct grouping *grouping, const struct ranking *groups)
+/* The folder that main's file shares with the listed files near it: their names leave it out. */
+static char *project_folder(const struct grouping *grouping, const struct ranking *groups)
 {
-    char *folder = xstrdup("");
-    for (size_t i = 0; grouping->view->options->views.group == GROUP_FILE && i < groups->shown;
-         i++) {
+    const char *start = library_main_file(grouping->view->profile);
+    size_t size = 0;
+    for (size_t i = 0; grouping->view->options->views.group == GROUP_FILE && i < groups->shown; i++) {
         const char *file = groups->rows.items[i].label;
-        if (!*folder && strchr(file, '/')) {
-            folder = reconcat(folder, file, NULL);
-        }
-        size_t shared = path_shared_size(folder, file);
-        if (shared > 1) {
-            folder[shared] = '\0';
-        }
+        start = start || !strchr(file, '/') ? start : file;
+        size_t shared = start ? path_shared_size(start, file) : 0;
+        size = shared > 1 && (size == 0 || shared < size) ? shared : size;
     }
-    folder[path_shared_size(folder, folder) > 1 ? path_shared_size(folder, folder) : 0] = '\0';
-    return folder;
+    return xstrndup(size ? start : "", size);
 }
 
 static void write_groups(struct grouping *grouping, const char *kind)
@@ -213,7 +213,7 @@ static void write_groups(struct grouping *grouping, const char *kind)
         *ARRAY_PUSH(groups.rows) = (struct ranked_row){sum, xstrdup(sum->name)};
     }
     ranking_order(&groups, view->options);
-    char *folder = usual_folder(grouping, &groups);
+    char *folder = project_folder(grouping, &groups);
     struct grid grid = GRID_WITH(headings);
     grid.name_room = GRID_WIDE_NAMES;
     for (size_t i = 0; i < groups.rows.count; i++) {
@@ -227,7 +227,7 @@ static void write_groups(struct grouping *grouping, const char *kind)
         }
         ranking_free(&group->members);
     }
-    page_section(&view->page, "%s by %s%s%s", view->profile->untimed ? "Calls" : "Self cycles",
+    page_section(&view->page, "%s by %s%s%s", grouping->is_by_calls ? "Calls" : "Self cycles",
                  kind, *folder ? ", from " : "", folder);
     grid_flush(&grid, &view->page);
     ranking_write_rest(
@@ -260,18 +260,19 @@ void view_groups(const struct view *view)
         [GROUP_FILE] = "file", [GROUP_LIBRARY] = "library", [GROUP_CONTEXT] = "context"};
     const struct profile *profile = view->profile;
     enum group_key key = view->options->views.group;
+    bool is_by_calls = profile_has_only_calls(profile);
     if (key == GROUP_FILE && !profile_knows_files(profile)) {
         view_lacks_lines(view, "files are");
         return;
     }
-    if (key == GROUP_CONTEXT && (profile->contexts.count == 0 || profile->untimed)) {
+    if (key == GROUP_CONTEXT && (profile->contexts.count == 0 || is_by_calls)) {
         page_gap(&view->page);
         page_paragraph(&view->page, "",
                        "This profile does not tell tasks and handlers apart. 'cycspan run' and "
                        "the function hooks do.");
         return;
     }
-    struct grouping grouping = {.view = view, .labels = ranking_labels(profile)};
+    struct grouping grouping = {.view = view, .labels = ranking_labels(profile), .is_by_calls = is_by_calls};
     if (key != GROUP_CONTEXT) {
         add_rows(&grouping, key == GROUP_FILE);
     } else if (profile->nodes.count > 0) {
@@ -281,7 +282,7 @@ void view_groups(const struct view *view)
     }
     merge_members(&grouping);
     form_groups(&grouping);
-    grouping.rest.whole = profile->untimed ? grouping.rest.whole : profile->cycles;
+    grouping.rest.whole = is_by_calls ? grouping.rest.whole : profile->cycles;
     write_groups(&grouping, kinds[key]);
     write_caveat(view, key);
     freeargv(grouping.labels);

@@ -3,6 +3,8 @@
 #include "support/path.h"
 #include "symbols/units.h"
 
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <dwarf.h>
@@ -117,6 +119,18 @@ bool image_source_line(struct image *image, uint64_t address, const char **file,
     return path != NULL;
 }
 
+/* GCC gives some functions, such as newlib's qsort, the place of their prototype. */
+static void pass_over_prototype(struct image *image, uint64_t start, struct image_frame *place)
+{
+    struct image_frames frames = {0};
+    image_frames_at(image, start, &frames);
+    const struct image_frame *own = frames.list.count ? &ARRAY_LAST(frames.list) : NULL;
+    if (own && own->file && fnmatch("*.c", own->file, 0) == 0) {
+        *place = *own;
+    }
+    free(frames.list.items);
+}
+
 bool image_definition_line(struct image *image, uint64_t address, const char **file, uint32_t *line)
 {
     const struct unit *unit = unit_at(image, address);
@@ -125,6 +139,9 @@ bool image_definition_line(struct image *image, uint64_t address, const char **f
     if (!function ||
         !place_of_die(image, &function->die, DW_AT_decl_file, DW_AT_decl_line, &place)) {
         return image_source_line(image, address, file, line);
+    }
+    if (fnmatch("*.h", place.file, 0) == 0) {
+        pass_over_prototype(image, function->start, &place);
     }
     *file = place.file;
     *line = place.line;
