@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Times every format on large saved profiles. docs/speed.md gives the method."""
+"""Times every format and view on large saved profiles. docs/speed.md gives the method."""
 
 import re
 import shutil
@@ -16,6 +16,9 @@ FUNCTIONS = 10_000
 TURNS = (3, 1)
 MOST_SECONDS = 1
 MOST_GROWTH = 13  # for ten times the size: sorting and cache misses add a little
+VIEWS = ["--sort total --filter file:module1*", "--tree", "--group file", "--group library",
+         "--group context", "--inlined", "--callers module0_step0", "--annotate module0_step0",
+         "--annotate clamp0"]
 
 
 class Cost(NamedTuple):
@@ -32,9 +35,10 @@ def formats() -> list[str]:
 
 
 def measure(saved: Path, name: str) -> Cost:
+    options = name.split() if name in VIEWS else ["--format", name]
     figures, written = saved.with_name("figures.txt"), saved.with_name("written")
-    subprocess.run(["time", "-f", "%U %S %M", "-o", figures, CYCSPAN, "report", saved, "--format",
-                    name, "--top", "all", "-o", written], capture_output=True, check=True)
+    subprocess.run(["time", "-f", "%U %S %M", "-o", figures, CYCSPAN, "report", saved, *options,
+                    "--top", "all", "-o", written], capture_output=True, check=True)
     user, system, kibibytes = map(float, figures.read_text().split())
     return Cost(user + system, kibibytes / 1024, written.stat().st_size / 1e6)
 
@@ -45,7 +49,7 @@ def main(folder: Path) -> int:
                 for count in (FUNCTIONS, 10 * FUNCTIONS)]
     results = {name: [min(measure(saved, name) for _ in range(turns))
                       for saved, turns in zip(profiles, TURNS)]
-               for name in formats()}
+               for name in formats() + VIEWS}
     shutil.rmtree(folder)
     print_table(
         f"Reading and writing a profile of {FUNCTIONS:,} functions, and one ten times the size",

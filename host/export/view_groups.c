@@ -186,7 +186,8 @@ static char *project_folder(const struct grouping *grouping, const struct rankin
 {
     const char *start = library_main_file(grouping->view->profile);
     size_t size = 0;
-    for (size_t i = 0; grouping->view->options->views.group == GROUP_FILE && i < groups->shown; i++) {
+    for (size_t i = 0; grouping->view->options->views.group == GROUP_FILE && i < groups->shown;
+         i++) {
         const char *file = groups->rows.items[i].label;
         start = start || !strchr(file, '/') ? start : file;
         size_t shared = start ? path_shared_size(start, file) : 0;
@@ -227,8 +228,8 @@ static void write_groups(struct grouping *grouping, const char *kind)
         }
         ranking_free(&group->members);
     }
-    page_section(&view->page, "%s by %s%s%s", grouping->is_by_calls ? "Calls" : "Self cycles",
-                 kind, *folder ? ", from " : "", folder);
+    page_section(&view->page, "%s by %s%s%s", grouping->is_by_calls ? "Calls" : "Self cycles", kind,
+                 *folder ? ", from " : "", folder);
     grid_flush(&grid, &view->page);
     ranking_write_rest(
         &(struct ranking_rest){.cut = grouping->rest.cut, .whole = grouping->rest.whole}, "group",
@@ -272,7 +273,8 @@ void view_groups(const struct view *view)
                        "the function hooks do.");
         return;
     }
-    struct grouping grouping = {.view = view, .labels = ranking_labels(profile), .is_by_calls = is_by_calls};
+    struct grouping grouping = {
+        .view = view, .labels = ranking_labels(profile), .is_by_calls = is_by_calls};
     if (key != GROUP_CONTEXT) {
         add_rows(&grouping, key == GROUP_FILE);
     } else if (profile->nodes.count > 0) {

@@ -59,7 +59,8 @@ void view_lacks_addresses(const struct view *view)
 {
     const struct profile *profile = view->profile;
     say(view, "cycles by instruction or line",
-        profile_has_only_calls(profile) ? "it only counts calls. 'cycspan run' and sampling give them."
+        profile_has_only_calls(profile)
+            ? "it only counts calls. 'cycspan run' and sampling give them."
         : profile->source == PROFILE_MEASURED
             ? "hooks time whole calls. 'cycspan run' and sampling give them."
             : "it was saved without them. Make it again to get them.");

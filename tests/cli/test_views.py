@@ -102,7 +102,7 @@ def test_every_list_of_functions_follows_the_sort(show, profile, key, field):
     assert column(grid(show("--sort", key)), "function") == [label(row) for row in rows]
     sheet = csv.DictReader(show("--sort", key, "--format", "csv").splitlines())
     assert column(sheet, "name") == column(rows, "name")
-    markdown = show("--sort", key, "--top", 3, "--format", "markdown").split("... and")[0]
+    markdown = show("--sort", key, "--top", 3, "--format", "markdown").split("more rows")[0]
     assert re.findall(r"`([^`]+)` \|$", markdown, re.M) == [label(row) for row in rows[:3]]
 
 
