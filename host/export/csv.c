@@ -86,7 +86,8 @@ static void add_functions(struct sheet *sheet, const struct export_options *opti
 
 static struct any_array events_of(const struct sheet *sheet, const char *row)
 {
-    return field_items(sheet->profile, sheet->events, row + sheet->events->offset);
+    return sheet->events ? field_items(sheet->profile, sheet->events, row + sheet->events->offset)
+                         : (struct any_array){0};
 }
 
 /* A function's events are the profile's. Any other row names its own, first in each record. */
@@ -278,7 +279,7 @@ void csv_write(const struct profile *profile, const struct export_options *optio
     }
     struct remarks remarks = remarks_of(profile, options, REMARKS_AS_WARNINGS);
     add_plain_columns(&sheet);
-    if (sheet.events && !add_events(&sheet)) {
+    if (!add_events(&sheet)) {
         remarks_add(&remarks, "Only the first %d kinds of event have columns; the JSON has all.",
                     PROFILE_MAX_OPERATOR_EVENTS);
     }

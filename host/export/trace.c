@@ -116,8 +116,8 @@ static void end_arguments(struct writer *writer, uint32_t function)
 
 static int compare_slices(const void *left, const void *right)
 {
-    const struct profile_slice *a = *(const struct profile_slice *const *)left;
-    const struct profile_slice *b = *(const struct profile_slice *const *)right;
+    const struct profile_slice *a = *(const void *const *)left;
+    const struct profile_slice *b = *(const void *const *)right;
     return a->context != b->context ? COMPARE(a->context, b->context) : COMPARE(a, b);
 }
 
@@ -139,18 +139,20 @@ static void write_slice(struct writer *writer, const struct profile_slice *slice
 
 static void write_slices(struct writer *writer, const struct profile_slice *slices, size_t count)
 {
-    ARRAY(const struct profile_slice *) order = {0};
+    ARRAY(const void *) order = {0};
     for (size_t i = 0; i < count; i++) {
         *ARRAY_PUSH(order) = &slices[i];
     }
     ARRAY_SORT(order, compare_slices);
+    uint32_t context = PROFILE_NONE;
     for (size_t i = 0; i < count; i++) {
-        uint32_t context = order.items[i]->context;
-        if (i == 0 || order.items[i - 1]->context != context) {
+        const struct profile_slice *slice = order.items[i];
+        if (slice->context != context) {
+            context = slice->context;
             write_name(writer, "thread_name", FIRST_CONTEXT_TRACK + context,
                        writer->profile->contexts.items[context].name);
         }
-        write_slice(writer, order.items[i]);
+        write_slice(writer, slice);
     }
     end_bars(writer, NULL);
     free(order.items);

@@ -23,7 +23,8 @@ READERS = {"folded": readers.folded, "speedscope": readers.speedscope, "pprof": 
            "callgrind": readers.callgrind, "trace": lambda path: readers.Trace(path).reading()}
 NAMES = [
     "plain", "(3)", "(1) plain", "a;b", "[u8; 32]", "two\nlines", "fn=(1)\r", "ends in 12", " lead",
-    "trail ", " ", "# comment", "\x1b[2J\x07", "\u202egnp", "é→", 'q"uo,te', "back\\", "a\\|b", "x|y",
+    "trail ", " ", "# comment", "\x1b[2J\x07", "\u202egnp", "é→", 'q"uo,te', "back\\", "a\\|b",
+    "x|y",
     "=1+1", "+1", "-1", "@SUM(1)", " =1", "\t=1", "a;=1", 'a;"=1', "<script>x</script>", "<!-- c",
     "`tick`", "``", "`" * 90, "*em*", "_em_", "~~gone~~", "[a](b)", "![a](b)", "[^1]", "&amp;",
     "@team", "#12", "GH-12", "deadbeef", ":smile:", "$x$", "www.example.com", "a@example.com",
@@ -98,7 +99,8 @@ def test_no_csv_cell_is_a_formula(export):
 def everywhere(name):
     """A profile of every part, with the name as each of its texts."""
     profile = json.loads((ROOT / "tests/saved/1/timeline.json").read_text())
-    keys = {"name", "tag", "profiler", "caller", "callee", "file", "firmware", "cpu", "clock", "build"}
+    keys = {"name", "tag", "profiler", "caller", "callee", "file", "firmware", "cpu", "clock",
+            "build"}
 
     def replace(value):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
@@ -160,7 +162,8 @@ def test_a_tree_100000_deep_gives_a_file_in_proportion(export, format):
     nodes = [(i - 1 if i else None, i % 7, 1) for i in range(100000)]
     path, said = export(made(list("abcdefg"), nodes), format)
     assert path.stat().st_size < 20e6
-    assert ("more than 256 frames (99,744)" in said) == (format in ("folded", "speedscope", "pprof"))
+    is_cut = format in ("folded", "speedscope", "pprof")
+    assert ("more than 256 frames (99,744)" in said) == is_cut
     if format in ("folded", "pprof", "callgrind"):
         assert READERS[format](path).own == Counter("abcdefg"[node[1]] for node in nodes)
 

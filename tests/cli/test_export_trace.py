@@ -16,7 +16,8 @@ TICKING = """#include "board.h"
     volatile int sink, ticks;
     __attribute__((noipa)) void first(void) { sink++; }
     __attribute__((noipa)) void second(void) { sink++; sink++; }
-    __attribute__((noipa)) void delay(int n) { __asm__ volatile("1: subs %0, #1; bne 1b" : "+r"(n)); }
+    __attribute__((noipa)) void delay(int n)
+    { __asm__ volatile("1: subs %0, #1; bne 1b" : "+r"(n)); }
     __attribute__((noipa)) void step(void) { second(); delay(300000); first(); sink++; }
     void SysTick_Handler(void) { ticks++; }
     int main(void) {
@@ -136,7 +137,8 @@ def test_a_long_run_keeps_its_start_and_its_longest_calls(firmware, traced):
 
 def test_iterations_are_shown_side_by_side(cycspan, tmp_path):
     said = cycspan("report", SAVED / "timeline.json", "-o", tmp_path / "a.trace.json").stderr
-    trace, profile = Trace(tmp_path / "a.trace.json"), json.loads((SAVED / "timeline.json").read_text())
+    trace = Trace(tmp_path / "a.trace.json")
+    profile = json.loads((SAVED / "timeline.json").read_text())
     for process, iteration in zip(["Worst", "Typical"], profile["loop"]["iterations"], strict=True):
         assert trace.reading(process).own.total() == iteration["cycles"]
         starts = [part.start_ns for part in trace.slices

@@ -304,7 +304,8 @@ def test_speedscope_itself_opens_its_own_format_and_a_trace(firmware, cycspan, t
         for file, name, unit in [("a.speedscope.json", "b", ""), ("a.trace.json", "main", ".00ms")]:
             cycspan("run", *run, "-o", tmp_path / file)
             rows = readers.in_speedscope(browser, tmp_path / file)
+            row = ours.function(name)
             assert [figures for label, figures in rows.items() if label.split()[0] == name] == [
-                tuple(f"{ours.function(name)[key]}{unit}" for key in ["total_cycles", "self_cycles"])]
+                (f"{row['total_cycles']}{unit}", f"{row['self_cycles']}{unit}")]
     finally:
         browser.close()
