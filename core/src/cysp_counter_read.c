@@ -103,13 +103,38 @@ CYSP_COLD_LANDMARK void cysp_counter_read_row(uintptr_t handle, struct cysp_line
     }
 }
 
+/* NULL unless the counter still exists, and has a histogram with samples. */
+CYSP_INLINE const struct cysp_counter_histogram *histogram_of(uintptr_t handle)
+{
+    const struct cysp_counter_head *head = cysp_counter_find(handle);
+    const struct cysp_counter_watch *watch =
+        head && head->kind != CYSP_COUNTER_COUNT ? cysp_counter_timed(head)->watch : NULL;
+    return watch && watch->histogram && watch->histogram->hz ? watch->histogram : NULL;
+}
+
+CYSP_CODE static void read_bins(uintptr_t handle, uint32_t first, struct cysp_line *line)
+{
+    const struct cysp_counter_histogram *histogram = histogram_of(handle);
+    line->count = CYSP_BINS_COUNTS + CYSP_COUNTER_OCTAVE_BINS;
+    line->fields[CYSP_BINS_HANDLE] = handle;
+    line->fields[CYSP_BINS_HZ] = histogram->hz;
+    line->fields[CYSP_BINS_FIRST] = first;
+    for (uint32_t i = 0; i < CYSP_COUNTER_OCTAVE_BINS; i++) {
+        uint64_t count = (uint64_t)histogram->high[first + i] << 32 | histogram->low[first + i];
+        line->fields[CYSP_BINS_COUNTS + i] = count;
+        line->type = count ? CYSP_LINE_COUNTER_BINS : line->type;
+    }
+}
+
+/* A counter takes one index, and then one for each doubling of its histogram. */
 CYSP_CODE bool cysp_counters_read_line(uint32_t index, struct cysp_line *line)
 {
     static struct cysp_counter_cursor cursor;
-    static uint32_t passed;
+    static uintptr_t handle;
+    static uint32_t passed, next_bin;
     if (index <= passed) { /* a new dump, or one that another has broken into */
         cursor.head = NULL;
-        passed = 0;
+        handle = passed = 0;
     }
     if (index == 0) {
         line->type = CYSP_LINE_COUNTER_POOL;
@@ -119,11 +144,17 @@ CYSP_CODE bool cysp_counters_read_line(uint32_t index, struct cysp_line *line)
             cysp_counters.refusals[CYSP_COUNTER_POOL_UNPRIVILEGED];
         return true;
     }
-    uintptr_t handle = 0;
     for (; passed < index; passed++) {
-        handle = cysp_counter_next(&cursor);
+        if (next_bin < CYSP_COUNTER_BINS && histogram_of(handle)) {
+            next_bin += CYSP_COUNTER_OCTAVE_BINS;
+        } else {
+            handle = cysp_counter_next(&cursor);
+            next_bin = 0;
+        }
     }
-    if (handle) {
+    if (next_bin) {
+        read_bins(handle, next_bin - CYSP_COUNTER_OCTAVE_BINS, line);
+    } else if (handle) {
         cysp_counter_read_row(handle, line);
     }
     return handle != 0;

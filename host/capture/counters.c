@@ -3,6 +3,8 @@
 
 #include "support/text.h"
 
+#include <cycspan/counter_layout.h>
+
 #include <math.h>
 
 #include <libiberty/libiberty.h>
@@ -72,6 +74,37 @@ static bool add_counter(const struct dump *dump, const struct dump_line *line,
     return flags & CYSP_COUNTER_UNTIMED;
 }
 
+/* The first two doublings have bins one unit wide. */
+static uint64_t start_of_bin(uint64_t bin)
+{
+    const uint64_t octave = CYSP_COUNTER_OCTAVE_BINS;
+    return bin < octave ? bin : (octave + bin % octave) << (bin / octave - 1);
+}
+
+/* Bins are dropped if their counter's line was lost, or it was reset to other units meanwhile. */
+static void add_bins(const struct dump *dump, const struct dump_line *line, struct profile *profile)
+{
+    struct profile_counter *row = profile->counters.count ? &ARRAY_LAST(profile->counters) : NULL;
+    uint64_t hz = dump_field(dump, line, CYSP_BINS_HZ);
+    uint64_t first = dump_field(dump, line, CYSP_BINS_FIRST);
+    if (!hz || first > CYSP_COUNTER_BINS - CYSP_COUNTER_OCTAVE_BINS) {
+        profile_add_loss(profile, "damaged_line", 1);
+        return;
+    }
+    if (!row || row->handle != dump_field(dump, line, CYSP_BINS_HANDLE) ||
+        (row->histogram_hz && row->histogram_hz != hz)) {
+        return;
+    }
+    row->histogram_hz = hz;
+    for (size_t i = 0; i < CYSP_COUNTER_OCTAVE_BINS; i++) {
+        uint64_t count = dump_field(dump, line, CYSP_BINS_COUNTS + i);
+        if (count) {
+            *ARRAY_PUSH(row->histogram) =
+                (struct profile_bin){start_of_bin(first + i), start_of_bin(first + i + 1), count};
+        }
+    }
+}
+
 static void add_latency(const struct dump *dump, const struct dump_line *line,
                         struct profile *profile)
 {
@@ -92,6 +125,8 @@ void counters_read_dump(const struct dump *dump, const struct header *header,
         const struct dump_line *line = &dump->lines.items[i];
         if (line->type == CYSP_LINE_COUNTER) {
             has_untimed |= add_counter(dump, line, header->flags, profile);
+        } else if (line->type == CYSP_LINE_COUNTER_BINS) {
+            add_bins(dump, line, profile);
         } else if (line->type == CYSP_LINE_LATENCY && !profile->latency.count) {
             add_latency(dump, line, profile);
         } else if (line->type == CYSP_LINE_COUNTER_POOL) {

@@ -11,6 +11,7 @@ void profile_loop_free(struct profile_loop *loop)
             free(iteration->slices.items[j].label);
         }
         free(iteration->slices.items);
+        free(iteration->turns.items);
     }
     for (size_t i = 0; i < loop->causes.count; i++) {
         free(loop->causes.items[i].label);
@@ -34,6 +35,9 @@ bool profile_loop_is_sound(const struct profile_loop *loop, size_t functions, si
             const struct profile_slice *slice = &iteration->slices.items[j];
             is_sound &= slice->context < contexts &&
                         are_listed(slice->function, slice->label, slice->caller, functions);
+        }
+        for (size_t j = 0; j < iteration->turns.count; j++) {
+            is_sound &= iteration->turns.items[j].context < contexts;
         }
     }
     for (size_t i = 0; i < loop->causes.count; i++) {

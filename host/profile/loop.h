@@ -30,6 +30,8 @@ struct profile_iteration {
     uint64_t unrecorded_cycles; /* given to [untracked], since its events were lost */
     uint32_t context;
     ARRAY(struct profile_slice) slices;
+    /* A call's slice goes on while it is interrupted. These say which context had the core. */
+    ARRAY(struct profile_slice) turns;
 };
 
 /* One function, or label, of one context, in the worst iteration and in the typical one. */

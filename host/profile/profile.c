@@ -56,6 +56,9 @@ void profile_free(struct profile *profile)
     FREE_NAMED(profile->snapshots);
     FREE_NAMED(profile->contexts);
     FREE_NAMED(profile->events);
+    for (size_t i = 0; i < profile->counters.count; i++) {
+        free(profile->counters.items[i].histogram.items);
+    }
     FREE_NAMED(profile->counters);
     FREE_NAMED(profile->latency);
     FREE_NAMED(profile->losses);

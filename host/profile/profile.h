@@ -141,6 +141,11 @@ enum profile_counter_kind {
     PROFILE_INTERVAL,
 };
 
+/* Samples from `from` up to, and not including, `to`. */
+struct profile_bin {
+    uint64_t from, to, count;
+};
+
 /* A named counter. A sample is a span, or the gap between two events. */
 struct profile_counter {
     char *name;
@@ -151,6 +156,8 @@ struct profile_counter {
     uint64_t budget_us, overruns;
     bool has_percentiles;
     uint64_t p50_ns, p99_ns, p999_ns;
+    uint64_t histogram_hz;               /* the bins' units in a second */
+    ARRAY(struct profile_bin) histogram; /* those that have samples */
     unsigned flags; /* enum profile_flag */
 };
 

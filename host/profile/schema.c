@@ -211,6 +211,13 @@ static const struct field slice_fields[] = {
     {0},
 };
 
+static const struct field turn_fields[] = {
+    {MEMBER(profile_slice, context, FIELD_U32), REQUIRED},
+    {MEMBER(profile_slice, start, FIELD_U64), REQUIRED},
+    {MEMBER(profile_slice, end, FIELD_U64), REQUIRED},
+    {0},
+};
+
 static const struct field iteration_fields[] = {
     {MEMBER(profile_iteration, number, FIELD_U64)},
     {MEMBER(profile_iteration, cycles, FIELD_U64), REQUIRED},
@@ -218,6 +225,8 @@ static const struct field iteration_fields[] = {
     {MEMBER(profile_iteration, unrecorded_cycles, FIELD_U64)},
     {MEMBER(profile_iteration, context, FIELD_U32), REQUIRED},
     {MEMBER(profile_iteration, slices, FIELD_LIST), ITEMS(profile_slice, .fields = slice_fields)},
+    {MEMBER(profile_iteration, turns, FIELD_LIST), SPARSE,
+     ITEMS(profile_slice, .fields = turn_fields)},
     {0},
 };
 
@@ -292,6 +301,13 @@ static bool lacks_percentiles(const void *record)
     return !((const struct profile_counter *)record)->has_percentiles;
 }
 
+static const struct field bin_fields[] = {
+    {MEMBER(profile_bin, from, FIELD_U64), REQUIRED},
+    {MEMBER(profile_bin, to, FIELD_U64), REQUIRED},
+    {MEMBER(profile_bin, count, FIELD_U64), REQUIRED},
+    {0},
+};
+
 static const struct field counter_fields[] = {
     {MEMBER(profile_counter, name, FIELD_TEXT), REQUIRED},
     {MEMBER(profile_counter, kind, FIELD_CHOICE), REQUIRED, .names = profile_counter_kind_names},
@@ -311,6 +327,9 @@ static const struct field counter_fields[] = {
     {MEMBER(profile_counter, p999_ns, FIELD_U64), REQUIRED, .is_lacking = lacks_percentiles},
     {MEMBER(profile_counter, flags, FIELD_FLAGS), .names = profile_flag_names},
     {MEMBER(profile_counter, handle, FIELD_U64), SPARSE},
+    {MEMBER(profile_counter, histogram_hz, FIELD_U64), SPARSE},
+    {MEMBER(profile_counter, histogram, FIELD_LIST), SPARSE,
+     ITEMS(profile_bin, .fields = bin_fields)},
     {0},
 };
 

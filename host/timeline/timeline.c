@@ -126,6 +126,17 @@ void timeline_mark(struct timeline *timeline, uint32_t context, const char *labe
     timeline_exit(timeline, context, subject);
 }
 
+static void add_turn(struct profile_iteration *iteration, uint32_t context, uint64_t from,
+                     uint64_t to)
+{
+    if (iteration->turns.count && ARRAY_LAST(iteration->turns).context == context) {
+        ARRAY_LAST(iteration->turns).end = to;
+    } else if (to > from) {
+        *ARRAY_PUSH(iteration->turns) =
+            (struct profile_slice){.context = context, .start = from, .end = to};
+    }
+}
+
 void timeline_spend(struct timeline *timeline, uint32_t context, struct timeline_subject subject,
                     uint64_t cycles)
 {
@@ -141,6 +152,7 @@ void timeline_spend(struct timeline *timeline, uint32_t context, struct timeline
     uint64_t late = timeline->iteration->late_cycles;
     slice->self_cycles += to - from;
     slice->late_cycles += MIN(to, late) - MIN(from, late);
+    add_turn(timeline->iteration, context, from, to);
     if (is_aside || (!top && subject.function != PROFILE_NONE)) {
         timeline_exit(timeline, context, subject);
     }

@@ -361,6 +361,33 @@ TEST(percentiles_are_within_a_sixteenth_and_overruns_are_counted)
     }
 }
 
+TEST(a_dump_holds_each_sample_in_a_bin_that_spans_it)
+{
+    static struct cysp_counter_histogram histogram;
+    struct cysp_counter_watch watch = {0, &histogram, 0};
+    const uint64_t samples_us[] = {0, 1, 3, 7, 100, 5000, 1000000, 3600000000};
+    perf_counter_t older = perf_alloc(PC_COUNT, "older");
+    start(PC_ELAPSED);
+    cysp_counter_set_watch((cysp_counter_t)subject, &watch);
+    for (size_t i = 0; i < COUNT_OF(samples_us); i++) {
+        for (size_t times = 0; times <= i; times++) {
+            perf_set_elapsed(subject, (int64_t)samples_us[i]);
+        }
+    }
+    assert_true(rig_dump(0));
+    assert_int_equal(profile.counters.count, 2);
+    assert_int_equal(profile.counters.items[1].histogram.count, 0);
+    const struct profile_counter *row = profile.counters.items;
+    assert_int_equal(row->histogram.count, COUNT_OF(samples_us));
+    for (size_t i = 0; i < COUNT_OF(samples_us); i++) {
+        const struct profile_bin *bin = &row->histogram.items[i];
+        assert_int_equal(bin->count, i + 1);
+        assert_in_range(samples_us[i] * row->histogram_hz / 1000000, bin->from, bin->to - 1);
+        assert_in_range(bin->to - bin->from, 1, MAX(bin->from / 8, 1));
+    }
+    perf_free(older);
+}
+
 TEST(latencies_fall_in_px4s_buckets)
 {
     start(PC_COUNT);

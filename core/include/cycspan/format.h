@@ -38,6 +38,7 @@ enum cysp_line_type {
     CYSP_LINE_SNAPSHOT = 'W',
     CYSP_LINE_SNAPSHOT_EVENT = 'X',
     CYSP_LINE_COUNTER = 'N',
+    CYSP_LINE_COUNTER_BINS = 'B',
     CYSP_LINE_COUNTER_POOL = 'U',
     CYSP_LINE_LATENCY = 'L',
     CYSP_LINE_SAMPLES = 'p', /* an address in each field */
@@ -261,6 +262,14 @@ enum cysp_counter_field {
     CYSP_COUNTER_FIELD_OVERRUNS,
     CYSP_COUNTER_FIELD_PERCENTILES_NS,
     CYSP_COUNTER_FIELDS = CYSP_COUNTER_FIELD_PERCENTILES_NS + CYSP_COUNTER_PERCENTILES,
+};
+
+/* One doubling of a counter's histogram. It follows the counter's line, unless it is empty. */
+enum cysp_bins_field {
+    CYSP_BINS_HANDLE,
+    CYSP_BINS_HZ,
+    CYSP_BINS_FIRST,  /* the number of its first bin */
+    CYSP_BINS_COUNTS, /* one for each bin */
 };
 
 enum cysp_counter_pool_field {

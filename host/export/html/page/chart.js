@@ -17,6 +17,7 @@ export class Chart {
         this.model = model;
         this.from = 0;
         this.to = model.length;
+        this.width = 0;
         this.selected = NO_BOX;
         this.hovered = NO_BOX;
         /** @type {((box: number) => boolean) | null} */
@@ -42,11 +43,16 @@ export class Chart {
 
     /** The width at the left that holds the lanes' names. */
     get gutter() {
-        return this.model.lanes ? Math.min(150, this.canvas.clientWidth / 4) : 0;
+        return this.model.lanes ? Math.min(150, this.width / 4) : 0;
     }
 
     get scale() {
-        return (this.canvas.clientWidth - this.gutter) / (this.to - this.from);
+        return (this.width - this.gutter) / (this.to - this.from);
+    }
+
+    /** @param {number} time */
+    xOf(time) {
+        return this.gutter + (time - this.from) * this.scale;
     }
 
     /** @param {number} x in the canvas */
@@ -159,6 +165,7 @@ export class Chart {
         if (!pen || !width) {
             return;
         }
+        this.width = width;
         this.canvas.width = Math.round(width * devicePixelRatio);
         this.canvas.height = Math.round(height * devicePixelRatio);
         pen.scale(devicePixelRatio, devicePixelRatio);
@@ -175,6 +182,7 @@ export class Chart {
             const y = this.top + row * ROW_HEIGHT - scrolled;
             this.drawLane(pen, ink, row, y);
             this.drawRow(pen, ink, this.model.rows[row], y);
+            this.drawPauses(pen, ink, row, y);
         }
         if (this.model.hasAxis) {
             this.drawAxis(pen, ink);
@@ -187,7 +195,7 @@ export class Chart {
         const name = this.model.lanes && this.model.lanes.get(row);
         if (name !== undefined) {
             pen.fillStyle = ink("line");
-            pen.fillRect(0, y - 3, this.canvas.clientWidth, 1);
+            pen.fillRect(0, y - 3, this.width, 1);
             pen.fillStyle = ink("text");
             drawLabel(pen, name, 0, y, this.gutter - 8);
         }
@@ -225,24 +233,44 @@ export class Chart {
         }
     }
 
+    /** @param {CanvasRenderingContext2D} pen @param {Ink} ink @param {number} row
+     * @param {number} y */
+    drawPauses(pen, ink, row, y) {
+        const {rows, start, end, activity} = this.model;
+        const turns = activity && rows[Number(activity.get(row))];
+        if (!turns) {
+            return;
+        }
+        pen.globalAlpha = 0.6;
+        pen.fillStyle = ink("card");
+        for (let i = this.firstAfter(turns, this.from), from = this.from; from < this.to; i++) {
+            const to = i < turns.length ? Math.min(start[turns[i]], this.to) : this.to;
+            if ((to - from) * this.scale > 0.5) {
+                pen.fillRect(this.xOf(from), y, (to - from) * this.scale, ROW_HEIGHT - 1);
+            }
+            from = i < turns.length ? end[turns[i]] : this.to;
+        }
+        pen.globalAlpha = 1;
+    }
+
     /** @param {CanvasRenderingContext2D} pen @param {Ink} ink */
     drawAxis(pen, ink) {
         const {clientWidth: width, clientHeight: height} = this.canvas;
-        const xOf = (/** @type {number} */ time) => this.gutter + (time - this.from) * this.scale;
         pen.clearRect(0, 0, width, AXIS_HEIGHT - 3);
         pen.fillStyle = ink("faint");
         pen.fillText("cycles", 0, 8);
         const room = pen.measureText(count(Math.round(this.to))).width + 40;
         const step = Math.max(roundStep(this.to - this.from, (width - this.gutter) / room), 1);
         for (let tick = Math.ceil(this.from / step); tick * step < this.to; tick++) {
-            const [x, text] = [xOf(tick * step), count(BigInt(tick) * BigInt(step))];
+            const [x, text] = [this.xOf(tick * step), count(BigInt(tick) * BigInt(step))];
             pen.fillRect(x, 2, 1, AXIS_HEIGHT - 5);
             pen.fillText(x + 4 + pen.measureText(text).width < width ? text : "", x + 4, 8);
         }
         pen.fillStyle = ink("bad");
         for (const {time, label} of this.model.rules || []) {
             if (time >= this.from && time <= this.to) {
-                const [x, length] = [Math.min(xOf(time), width - 2), pen.measureText(label).width];
+                const x = Math.min(this.xOf(time), width - 2);
+                const length = pen.measureText(label).width;
                 pen.fillRect(x, AXIS_HEIGHT - 3, 1.5, height);
                 pen.fillText(label, x + length + 8 < width ? x + 5 : x - length - 4, height - 9);
             }

@@ -123,12 +123,13 @@ export function flameView() {
     });
     chart.select(NO_BOX);
     return {
-        content: [card(null, el("div", {class: "toolbar"}, status, chart.controls),
+        content: [card(null, el("div", {class: "toolbar"},
+                el("h2", {}, `Where the ${CYCLES} go`), chart.controls),
             !profile.nodes.length && hint("This source has no call tree, so each function stands " +
                 "alone, as wide as its self cycles. `cycspan run` records the tree."),
             changeOfRow(0) && hint("Red functions grew in their own cycles and blue ones shrank, " +
                 "the stronger shades by 10% or more."),
-            chart.element, chartHelp()), holder, card("Hottest functions", top.element)],
+            chart.element, status, chartHelp()), holder, card("Hottest functions", top.element)],
         search(matches) {
             const found = profile.functions.map((_, row) => !matches || matches(nameOf(row)));
             const isMatch = (/** @type {number} */ box) =>

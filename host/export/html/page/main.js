@@ -8,15 +8,17 @@ import {count, counted, rate} from "./figures.js";
 import {flameView} from "./flame.js";
 import {functionsView} from "./functions.js";
 import {operatorsView} from "./operators.js";
-import {CYCLES, extras, profile, timeOf} from "./report.js";
+import {CYCLES, extras, isBracketed, profile, timeOf} from "./report.js";
 import {sourceView} from "./source.js";
 import {timelineView} from "./timeline.js";
+
+const HAS_FUNCTIONS = profile.functions.some((_, row) => !isBracketed(row));
 
 /** @type {Tab[]} */
 const TABS = [
     ...extras.diff ? [{id: "changes", title: "Changes", make: changesView, has: true}] : [],
-    {id: "flame", title: "Flame graph", make: flameView, has: Number(profile.total.cycles)},
-    {id: "functions", title: "Functions", make: functionsView, has: profile.functions.length},
+    {id: "flame", title: "Flame graph", make: flameView, has: HAS_FUNCTIONS && !profile.untimed},
+    {id: "functions", title: "Functions", make: functionsView, has: HAS_FUNCTIONS},
     {id: "source", title: "Source", make: sourceView,
         has: profile.files || profile.functions.some(each => each.file)},
     {id: "timeline", title: "Timeline", make: timelineView, has: profile.loop || profile.turns},
@@ -85,8 +87,9 @@ function search() {
 }
 
 function showTab() {
-    const tab = TABS.find(each => `#${each.id}` === location.hash) || TABS.find(each => each.has) ||
-        TABS[0];
+    /* Whoever recorded a loop came for its worst iteration. */
+    const wanted = location.hash.slice(1) || (profile.loop && !extras.diff ? "timeline" : "");
+    const tab = TABS.find(each => each.id === wanted) || TABS.find(each => each.has) || TABS[0];
     let view = builtViews.get(tab);
     if (!view) {
         const made = tab.make();

@@ -22,7 +22,8 @@ function layOutLanes({turns, slices}) {
     /** @type {Bar[]} */
     const bars = turns.map(turn => ({...turn, depth: 0}));
     const depths = profile.contexts.map(() => -1);
-    for (const slice of slices) {
+    const ran = new Set(turns.map(turn => turn.context));
+    for (const slice of slices.filter(each => !ran.size || ran.has(each.context))) {
         bars.push({...slice, depth: slice.is_mark ? Infinity : slice.depth + 1, slice});
     }
     bars.sort((a, b) => a.context - b.context || a.depth - b.depth ||
@@ -31,22 +32,29 @@ function layOutLanes({turns, slices}) {
     const rows = [];
     /** @type {Map<number, string>} */
     const lanes = new Map();
+    /** @type {Map<number, number>} */
+    const activity = new Map();
+    let turnsRow = -1;
     const row = bars.map(({context, depth}, box) => {
         if (depths[context] < 0) {
-            lanes.set(rows.length && slices.length ? rows.push([]) : rows.length,
+            lanes.set(rows.length ? rows.push([]) : rows.length,
                 profile.contexts[context].name);
         }
         if (depths[context] !== depth) {
             rows.push([]);
         }
         depths[context] = depth;
+        turnsRow = depth ? turnsRow : rows.length - 1;
+        if (depth && turnsRow >= 0) {
+            activity.set(rows.length - 1, turnsRow);
+        }
         rows[rows.length - 1].push(box);
         return rows.length - 1;
     });
     const start = bars.map(bar => Number(bar.start));
     /* A box of no length could be neither seen nor chosen. */
     const end = bars.map((bar, box) => Math.max(Number(bar.end), start[box] + 0.01));
-    return {bars, layout: {rows: slices.length ? [...rows, []] : rows, row, lanes, start, end}};
+    return {bars, layout: {rows: [...rows, []], row, lanes, activity, start, end}};
 }
 
 /** @param {Bar} bar */
@@ -83,7 +91,8 @@ function stretchChart(stretch, length, status) {
                 : slice.function === null ? "span" : colourOfRow(slice.function);
         },
         onSelect(box) {
-            fill(status, box === NO_BOX ? `${count(stretch.cycles)} ${CYCLES}`
+            fill(status, box === NO_BOX ?
+                `${count(stretch.cycles)} ${CYCLES}. A call is pale while another context runs.`
                 : describeBar(bars[box]).join(" · "));
         },
     });
@@ -148,7 +157,7 @@ export function timelineView() {
                 extras.loop.trim().split("\n").map(line => el("p", {}, line))),
             card(null, el("div", {class: "toolbar"},
                 choice(stretches.map(stretch => stretch.title), showStretch), controls),
-            status, holder, chartHelp(), !extras.loop && hint(TIMELINE_CURE)),
+            holder, status, chartHelp(), !extras.loop && hint(TIMELINE_CURE)),
             profile.loop && causesCard(profile.loop)],
         search(matches) {
             const chart = /** @type {Chart} */ (view.chart);

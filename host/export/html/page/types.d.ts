@@ -111,6 +111,8 @@ interface ChartModel {
     rows: number[][];
     /** The names of lanes, by their first rows. */
     lanes?: Map<number, string>;
+    /** For a row that is pale except under the boxes of another, that other row. */
+    activity?: Map<number, number>;
     hasAxis?: boolean; rules?: {time: number, label: string}[];
     name(box: number): string;
     colour(box: number): string;
