@@ -62,8 +62,9 @@ static enum cli_status run(int argc, char **argv)
 
     struct profile profile = {0};
     struct recorder *recorder = watch_loop(&loop, &emulation);
+    struct profile_timeline_limits limits = destination.format->timeline;
     struct tracer *tracer =
-        destination.format->shows_timeline && !recorder ? tracer_create(emulation.machine) : NULL;
+        limits.kept && !recorder ? tracer_create(emulation.machine, limits) : NULL;
     emulation_run(&emulation, &profile);
     if (tracer) {
         tracer_finish(tracer, &profile);

@@ -41,12 +41,12 @@ struct export_format {
     const char *name;
     /* Shell patterns in any letter case, such as "*.txt". The longest that matches decides. */
     const char *files[4];
-    bool is_binary;          /* never written to a terminal */
-    bool has_views;          /* it follows options.views and options.rows */
-    bool ranks_rows;         /* it follows options.rows */
-    bool shows_source_lines; /* DWARF is read only for these formats */
-    bool shows_timeline;     /* a run records one only for these */
-    export_check *accepts;   /* NULL, or asked before anything is written */
+    bool is_binary;                          /* never written to a terminal */
+    bool has_views;                          /* it follows options.views and options.rows */
+    bool ranks_rows;                         /* it follows options.rows */
+    bool shows_source_lines;                 /* DWARF is read only for these formats */
+    struct profile_timeline_limits timeline; /* zero if a run need record none */
+    export_check *accepts;                   /* NULL, or asked before anything is written */
     export_writer *write;
 };
 

@@ -48,10 +48,17 @@ struct profile_loop {
     ARRAY(struct profile_cause) causes;         /* by extra cycles, most first */
 };
 
-/* A whole run, for a format with shows_timeline. It is not saved. */
+/* How much of a run a format can take. */
+struct profile_timeline_limits {
+    size_t kept;       /* the first so many slices, and at most as many of the longest later ones */
+    uint64_t followed; /* after so many slices, the timeline ends; 0 for no limit */
+};
+
+/* A run, for a format that has timeline limits. It is not saved. */
 struct profile_timeline {
     ARRAY(struct profile_slice) slices;
     ARRAY(struct profile_slice) turns; /* of each context on the core; they have no function */
+    uint64_t cycles;                   /* where it ends */
     /* Of those that began at or after `whole_until`, the shortest are left out. */
     uint64_t whole_until, left_out, longest_left_out;
 };

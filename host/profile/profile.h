@@ -158,7 +158,7 @@ struct profile_counter {
     uint64_t p50_ns, p99_ns, p999_ns;
     uint64_t histogram_hz;               /* the bins' units in a second */
     ARRAY(struct profile_bin) histogram; /* those that have samples */
-    unsigned flags; /* enum profile_flag */
+    unsigned flags;                      /* enum profile_flag */
 };
 
 /* How cycles become time. */

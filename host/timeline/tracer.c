@@ -26,6 +26,7 @@ struct spans {
 
 struct tracer {
     struct machine *machine;
+    struct profile_timeline_limits limits;
     bool is_measuring;
     uint64_t now, begun;
     ARRAY(struct spans) stacks; /* of each context's open calls */
@@ -66,7 +67,7 @@ static struct span begin(struct tracer *self, struct span span)
     span.number = ++self->begun;
     span.start = self->now;
     span.self_cycles = 0;
-    if (span.number == TRACER_FIRST_SLICES + 1) {
+    if (span.number == self->limits.kept + 1) {
         self->timeline.whole_until = self->now;
     }
     return span;
@@ -78,14 +79,14 @@ static void end(struct tracer *self, struct span *span)
         return;
     }
     span->end = self->now;
-    if (span->number <= TRACER_FIRST_SLICES) {
+    if (span->number <= self->limits.kept) {
         *ARRAY_PUSH(self->first.all) = *span;
     } else if (self->timeline.left_out > 0 && length_of(span) <= self->timeline.longest_left_out) {
         self->timeline.left_out++;
     } else {
         *ARRAY_PUSH(self->later.all) = *span;
     }
-    if (self->later.all.count > TRACER_LONGEST_SLICES) {
+    if (self->later.all.count > self->limits.kept) {
         drop_shorter_half(self);
     }
     span->number = 0;
@@ -171,12 +172,16 @@ static void on_booked(void *user, uint32_t context, uint32_t function, const cha
     }
     (is_aside ? &self->aside : top)->self_cycles += cycles;
     self->now += cycles;
+    if (self->is_measuring && self->limits.followed && self->begun >= self->limits.followed) {
+        machine_observe(self->machine, NULL);
+    }
 }
 
-struct tracer *tracer_create(struct machine *machine)
+struct tracer *tracer_create(struct machine *machine, struct profile_timeline_limits limits)
 {
     struct tracer *self = xcalloc(1, sizeof *self);
     self->machine = machine;
+    self->limits = limits;
     machine_observe(machine,
                     &(struct machine_observer){
                         .user = self, .entered = on_entered, .left = on_left, .booked = on_booked});
@@ -217,6 +222,7 @@ void tracer_finish(struct tracer *self, struct profile *profile)
         free(stack->all.items);
     }
     profile->timeline = self->timeline;
+    profile->timeline.cycles = self->now;
     struct timeline_rows rows = {.profile = profile};
     add_spans(&self->first, &rows);
     add_spans(&self->later, &rows);

@@ -5,15 +5,10 @@
 
 #include "machine/machine.h"
 
-enum {
-    TRACER_FIRST_SLICES = 100000,   /* are all kept */
-    TRACER_LONGEST_SLICES = 100000, /* at most, of the later ones */
-};
-
 struct tracer;
 
 /* Starts watching the machine. */
-struct tracer *tracer_create(struct machine *machine);
+struct tracer *tracer_create(struct machine *machine, struct profile_timeline_limits limits);
 
 /* After the run: fills the timeline of the run's profile, and frees the tracer. */
 void tracer_finish(struct tracer *self, struct profile *profile);

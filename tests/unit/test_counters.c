@@ -366,12 +366,12 @@ TEST(a_dump_holds_each_sample_in_a_bin_that_spans_it)
     static struct cysp_counter_histogram histogram;
     struct cysp_counter_watch watch = {0, &histogram, 0};
     const uint64_t samples_us[] = {0, 1, 3, 7, 100, 5000, 1000000, 3600000000};
-    perf_counter_t older = perf_alloc(PC_COUNT, "older");
-    start(PC_ELAPSED);
-    cysp_counter_set_watch((cysp_counter_t)subject, &watch);
+    start(PC_COUNT);
+    perf_counter_t newer = perf_alloc(PC_ELAPSED, "newer");
+    cysp_counter_set_watch((cysp_counter_t)newer, &watch);
     for (size_t i = 0; i < COUNT_OF(samples_us); i++) {
         for (size_t times = 0; times <= i; times++) {
-            perf_set_elapsed(subject, (int64_t)samples_us[i]);
+            perf_set_elapsed(newer, (int64_t)samples_us[i]);
         }
     }
     assert_true(rig_dump(0));
@@ -385,7 +385,6 @@ TEST(a_dump_holds_each_sample_in_a_bin_that_spans_it)
         assert_in_range(samples_us[i] * row->histogram_hz / 1000000, bin->from, bin->to - 1);
         assert_in_range(bin->to - bin->from, 1, MAX(bin->from / 8, 1));
     }
-    perf_free(older);
 }
 
 TEST(latencies_fall_in_px4s_buckets)
@@ -436,6 +435,7 @@ int main(void)
         cmocka_unit_test(a_callback_may_allocate_and_free),
         cmocka_unit_test(a_full_pool_is_reported_and_bad_handles_do_no_harm),
         cmocka_unit_test(percentiles_are_within_a_sixteenth_and_overruns_are_counted),
+        cmocka_unit_test(a_dump_holds_each_sample_in_a_bin_that_spans_it),
         cmocka_unit_test(latencies_fall_in_px4s_buckets),
         cmocka_unit_test(the_formatter_agrees_with_the_c_library),
     };

@@ -10,6 +10,7 @@
 #include "export/ranking.h"
 #include "export/wording.h"
 #include "profile/json.h"
+#include "support/put.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -126,6 +127,34 @@ static void write_extras(const struct profile *profile, const struct quotes *quo
     json_decref(extras);
 }
 
+/* Rows of numbers, not objects, since there are many: see `Run` in page/types.d.ts. */
+static void write_slices(const char *key, const struct profile_slice *slices, size_t count,
+                         FILE *stream)
+{
+    fprintf(stream, ",\"%s\":[", key);
+    for (size_t i = 0; i < count; i++) {
+        put_count(i ? ",[" : "[", slices[i].context, stream);
+        put_count(",", slices[i].start, stream);
+        put_count(",", slices[i].end, stream);
+        put_count(",", slices[i].function, stream);
+        put_count(",", slices[i].depth, stream);
+        put_count(",", slices[i].self_cycles, stream);
+        put_text("]", stream);
+    }
+    put_text("]", stream);
+}
+
+static void write_run(const struct profile_timeline *run, FILE *stream)
+{
+    put_count("{\"cycles\":", run->cycles, stream);
+    put_count(",\"whole_until\":", run->whole_until, stream);
+    put_count(",\"left_out\":", run->left_out, stream);
+    put_count(",\"longest_left_out\":", run->longest_left_out, stream);
+    write_slices("turns", run->turns.items, run->turns.count, stream);
+    write_slices("slices", run->slices.items, run->slices.count, stream);
+    put_text("}", stream);
+}
+
 /* Copies a JSON string from after its opening quote, and returns what follows it. With no `<` left
  * in it, no name can end the element that holds it. */
 static const char *copy_string(const char *at, FILE *stream)
@@ -180,6 +209,10 @@ static void write_report(const struct profile *profile, const struct quotes *quo
     write_data("profile", &block, stream);
     write_extras(profile, quotes, diff, block_open(&block));
     write_data("extras", &block, stream);
+    if (profile->timeline.cycles) {
+        write_run(&profile->timeline, block_open(&block));
+        write_data("run", &block, stream);
+    }
     fputs((const char *)html_after_data, stream);
 }
 

@@ -236,19 +236,20 @@ export class Chart {
     /** @param {CanvasRenderingContext2D} pen @param {Ink} ink @param {number} row
      * @param {number} y */
     drawPauses(pen, ink, row, y) {
-        const {rows, start, end, activity} = this.model;
+        const {rows, start, end, activity, activityKnownUntil = Infinity} = this.model;
+        const last = Math.min(this.to, activityKnownUntil);
         const turns = activity && rows[Number(activity.get(row))];
         if (!turns) {
             return;
         }
         pen.globalAlpha = 0.6;
         pen.fillStyle = ink("card");
-        for (let i = this.firstAfter(turns, this.from), from = this.from; from < this.to; i++) {
-            const to = i < turns.length ? Math.min(start[turns[i]], this.to) : this.to;
+        for (let i = this.firstAfter(turns, this.from), from = this.from; from < last; i++) {
+            const to = i < turns.length ? Math.min(start[turns[i]], last) : last;
             if ((to - from) * this.scale > 0.5) {
                 pen.fillRect(this.xOf(from), y, (to - from) * this.scale, ROW_HEIGHT - 1);
             }
-            from = i < turns.length ? end[turns[i]] : this.to;
+            from = i < turns.length ? end[turns[i]] : last;
         }
         pen.globalAlpha = 1;
     }

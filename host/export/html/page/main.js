@@ -21,7 +21,7 @@ const TABS = [
     {id: "functions", title: "Functions", make: functionsView, has: HAS_FUNCTIONS},
     {id: "source", title: "Source", make: sourceView,
         has: profile.files || profile.functions.some(each => each.file)},
-    {id: "timeline", title: "Timeline", make: timelineView, has: profile.loop || profile.turns},
+    {id: "timeline", title: "Timeline", make: timelineView, has: profile.loop || byId("run")},
     {id: "counters", title: "Counters", make: countersView,
         has: profile.counters || profile.latency},
     {id: "operators", title: "Operators", make: operatorsView,

@@ -2,13 +2,13 @@
 // Time from left to right, with a lane for each task and interrupt.
 import {Chart, NO_BOX} from "./chart.js";
 import {chartHelp} from "./chart_input.js";
-import {card, choice, el, fill, hint, lacking} from "./dom.js";
+import {byId, card, choice, el, fill, hint, lacking} from "./dom.js";
 import {UNKNOWN, count, counted, signed} from "./figures.js";
 import {CYCLES, colourOfRow, extras, nameOf, profile, timeOf} from "./report.js";
 import {Table, countColumn, textColumn} from "./table.js";
 
 /** @typedef {{title: string, cycles: Count, turns: Turn[], slices: Slice[],
- *     rules: {time: number, label: string}[]}} Stretch */
+ *     rules: {time: number, label: string}[], caveat?: string, wholeUntil?: number}} Stretch */
 /** @typedef {{context: number, depth: number, start: Count, end: Count, slice?: Slice}} Bar */
 
 /** @param {{function: number | null, label?: string}} subject */
@@ -18,12 +18,12 @@ function subjectName({function: row, label = ""}) {
 
 /** A lane's first row shows when its context ran. Calls follow, by depth, and then marks.
  * @param {Stretch} stretch */
-function layOutLanes({turns, slices}) {
+function layOutLanes({turns, slices, wholeUntil}) {
     /** @type {Bar[]} */
     const bars = turns.map(turn => ({...turn, depth: 0}));
     const depths = profile.contexts.map(() => -1);
     const ran = new Set(turns.map(turn => turn.context));
-    for (const slice of slices.filter(each => !ran.size || ran.has(each.context))) {
+    for (const slice of slices.filter(each => !ran.size || wholeUntil || ran.has(each.context))) {
         bars.push({...slice, depth: slice.is_mark ? Infinity : slice.depth + 1, slice});
     }
     bars.sort((a, b) => a.context - b.context || a.depth - b.depth ||
@@ -37,6 +37,7 @@ function layOutLanes({turns, slices}) {
     let turnsRow = -1;
     const row = bars.map(({context, depth}, box) => {
         if (depths[context] < 0) {
+            turnsRow = -1;
             lanes.set(rows.length ? rows.push([]) : rows.length,
                 profile.contexts[context].name);
         }
@@ -79,6 +80,7 @@ function stretchChart(stretch, length, status) {
         label: `Timeline: ${stretch.title}`,
         hasAxis: true,
         rules: stretch.rules,
+        activityKnownUntil: stretch.wholeUntil,
         name(box) {
             const {slice, context} = bars[box];
             const sleeps = profile.contexts[context].kind === "sleep";
@@ -92,12 +94,31 @@ function stretchChart(stretch, length, status) {
         },
         onSelect(box) {
             fill(status, box === NO_BOX ?
-                `${count(stretch.cycles)} ${CYCLES}. A call is pale while another context runs.`
+                `${count(stretch.cycles)} ${CYCLES}. ${
+                    profile.contexts.length > 1 ? "A call is pale while another context runs."
+                        : ""}`
                 : describeBar(bars[box]).join(" · "));
         },
     });
     chart.select(NO_BOX);
     return chart;
+}
+
+/** @param {Run} run @returns {Stretch} */
+function runStretch(run) {
+    const [turns, slices] = [run.turns, run.slices].map(rows => rows.map(
+        ([context, start, end, row, depth, self]) =>
+            ({context, start, end, function: row, depth, self_cycles: self})));
+    const isWhole = run.cycles === profile.total.cycles;
+    return {
+        title: isWhole ? "Whole run" : `The run's first ${count(run.cycles)} cycles`,
+        cycles: run.cycles, turns, slices,
+        rules: run.left_out ? [{time: Number(run.whole_until), label: "only long ones"}] : [],
+        caveat: run.left_out ? `After cycle ${count(run.whole_until)}, calls and turns of up to ` +
+            `${counted(run.longest_left_out, "cycle")} are left out (${count(run.left_out)} in ` +
+            "all). To see all of a part of the run, use `--from` and `--until`." : undefined,
+        wholeUntil: run.left_out ? Number(run.whole_until) : undefined,
+    };
 }
 
 /** @returns {Stretch[]} */
@@ -110,14 +131,8 @@ function gatherStretches() {
         rules: [{time: Number(budget), label: "budget"}, {time: Number(late), label: "late start"}]
             .filter(rule => rule.time),
     }));
-    const {turns = [], total} = profile;
-    if (turns.length) {
-        const cycles = turns[turns.length - 1].end;
-        const title = cycles === total.cycles ? "Whole run"
-            : `The run's first ${counted(turns.length, "turn")}`;
-        stretches.push({title, cycles, turns, slices: [], rules: []});
-    }
-    return stretches;
+    return byId("run") ? [...stretches, runStretch(JSON.parse(byId("run").textContent || ""))]
+        : stretches;
 }
 
 /** @param {Loop} loop */
@@ -145,7 +160,8 @@ const TIMELINE_CURE = "Name a loop's body with `cycspan run --iteration FUNCTION
 export function timelineView() {
     const stretches = gatherStretches();
     if (!stretches.length) {
-        return {content: lacking("This profile has no timeline", TIMELINE_CURE)};
+        return {content: lacking("This profile has no timeline", "`cycspan run -o FILE.html` " +
+            `draws the whole run, which a saved profile does not hold. ${TIMELINE_CURE}`)};
     }
     const [holder, controls, status] = [el("div"), el("div"), el("p", {class: "status"})];
     /** @type {Matcher | null} */
@@ -156,7 +172,8 @@ export function timelineView() {
             extras.loop && card("The worst iteration",
                 extras.loop.trim().split("\n").map(line => el("p", {}, line))),
             card(null, el("div", {class: "toolbar"},
-                choice(stretches.map(stretch => stretch.title), showStretch), controls),
+                stretches.length > 1 ? choice(stretches.map(stretch => stretch.title), showStretch)
+                    : el("h2", {}, stretches[0].title), controls),
             holder, status, chartHelp(), !extras.loop && hint(TIMELINE_CURE)),
             profile.loop && causesCard(profile.loop)],
         search(matches) {
@@ -173,11 +190,9 @@ export function timelineView() {
      * @param {number} index */
     function showStretch(index) {
         const stretch = stretches[index];
-        const scaledLike = stretch.slices.length ? stretches.filter(each => each.slices.length)
-            : [stretch];
-        const length = Math.max(...scaledLike.map(each => Number(each.cycles)));
+        const length = Math.max(...stretches.map(each => Number(each.cycles)));
         view.chart = stretchChart(stretch, length, status);
-        fill(holder, view.chart.element);
+        fill(holder, view.chart.element, stretch.caveat && hint(stretch.caveat));
         fill(controls, view.chart.controls);
         if (matcher && view.search) {
             view.search(matcher);

@@ -65,13 +65,19 @@ interface Profile {
     stacks?: {context: string, was_running: boolean, calls: string[]}[];
     last_events?: {cycles_before: Count, context: string, kind: string, name: string}[];
     events: ProfileEvent[]; contexts: Context[]; functions: ProfileFunction[]; nodes: TreeNode[];
-    arcs?: Arc[]; loop?: Loop; turns?: Turn[]; counters?: Counter[];
+    arcs?: Arc[]; loop?: Loop; counters?: Counter[];
     latency?: Record<string, Count>; snapshots?: Snapshot[];
     operators?: Operator[]; operator_tags?: Operator[];
     files?: string[]; addresses?: Address[];
     locations?: {file: number | null, line: number, inlined_at: number | null}[];
 }
 
+/** A row has a slice's context, start, end, function, depth and self cycles. */
+type RunRow = [number, Count, Count, number, number, Count];
+interface Run {
+    cycles: Count; whole_until: Count; left_out: Count; longest_left_out: Count;
+    turns: RunRow[]; slices: RunRow[];
+}
 interface Quote { file: string; read_from: string; is_doubtful: boolean; lines: [number, string][] }
 /** Its name, why it changed, its verdict, whether to list it; then old, new, growth and change. */
 type DiffRow = [string, string, string, boolean, string, string, string, number, string];
@@ -112,7 +118,7 @@ interface ChartModel {
     /** The names of lanes, by their first rows. */
     lanes?: Map<number, string>;
     /** For a row that is pale except under the boxes of another, that other row. */
-    activity?: Map<number, number>;
+    activity?: Map<number, number>; activityKnownUntil?: number;
     hasAxis?: boolean; rules?: {time: number, label: string}[];
     name(box: number): string;
     colour(box: number): string;
