@@ -204,3 +204,15 @@ def test_verify_checks_the_other_parts_and_not_the_ring(firmware, cycspan):
     said = cycspan("verify", counted).stdout
     assert "Named counters checked: 1" in said and "timeline was not checked" in said
     assert "without CYSP_CFG_TRACE" in cycspan("verify", build(""), status=2).stderr
+
+
+def test_an_iteration_holds_the_turns_of_a_delay_loop_that_were_skipped(firmware, cycspan):
+    elf = firmware("""
+        __attribute__((noinline)) void step(unsigned turns) {
+            __asm volatile("1: subs %0, #1; bne 1b" : "+l"(turns) : : "cc");
+        }
+        int main(void) { step(1000000); step(3000000); step(1000000); return 0; }""")
+    profile = cycspan.run(elf, "--iteration", "step")
+    worst = profile["loop"]["iterations"][0]
+    assert worst["cycles"] == profile.function("step")["max_cycles"] >= 3 * 3000000
+    assert worst["turns"] == [{"context": 0, "start": 0, "end": worst["cycles"]}]
