@@ -13,5 +13,10 @@ if can_run_firmware
     args: [files('format_speed.py'), meson.current_build_dir() / 'format_speed'],
     env: firmware_environment, depends: cycspan, timeout: 900, verbose: true)
 
+  # Debian's Selenium is for Debian's Python.
+  benchmark('html_speed', find_program('/usr/bin/python3', 'python3'),
+    args: [files('html_speed.py'), meson.current_build_dir() / 'html_speed'],
+    env: firmware_environment, depends: cycspan, timeout: 900, verbose: true)
+
   subdir('target')
 endif

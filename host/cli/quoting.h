@@ -9,7 +9,7 @@
 /* For a list of cli_option. Its target is a `const char *`. */
 #define QUOTING_OPTION(offset)                                                                     \
     {                                                                                              \
-        "embed-source", "FOLDER", "html: quote the lines that ran, from source files in here",     \
+        "embed-source", "DIR", "html: quote the lines that ran, from source files in here",        \
             quoting_parse_folder, offset, 0                                                        \
     }
 

@@ -4,12 +4,16 @@
 import json
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.support.wait import WebDriverWait
+
+from command import STUCK_AFTER_SECONDS
 
 OFFLINE = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
            "--disable-background-networking", "--disable-component-update",
@@ -56,6 +60,9 @@ class Browser:
     def settle(self) -> None:
         """Waits until what has been done so far is on the screen."""
         self.script("return new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+
+    def wait_for(self, condition: Callable[[], bool]) -> None:
+        WebDriverWait(self.driver, STUCK_AFTER_SECONDS, 0.02).until(lambda _: condition())
 
     def keys(self, *keys: str) -> None:
         ActionChains(self.driver, duration=0).send_keys(*keys).perform()

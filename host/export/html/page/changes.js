@@ -2,7 +2,7 @@
 // Old against new. The words and the verdicts are the command's own.
 import {card, choice, el, hint, span} from "./dom.js";
 import {counted, ratio} from "./figures.js";
-import {extras} from "./report.js";
+import {extras, searchAgain} from "./report.js";
 import {Table, countColumn, largest, textColumn} from "./table.js";
 
 /** @param {DiffRow} cells */
@@ -87,14 +87,10 @@ export function changesView() {
     const changes = diff.rows.map(changeOf);
     const table = changeTable(changes, diff.has_limit);
     const notable = changes.filter(row => row.isNotable).length;
-    /** @type {Matcher | null} */
-    let matcher = null;
     let showsAll = false;
-    const narrow = () => counted(table.filter(row =>
-        (showsAll || row.isNotable) && (!matcher || matcher(row.name))).length, "function");
     const scope = choice([`${counted(notable, "function")} changed`, "All"], chosen => {
         showsAll = chosen === 1;
-        narrow();
+        searchAgain();
     });
     return {
         content: [
@@ -104,9 +100,7 @@ export function changesView() {
             changes.length > 0 && card(null, el("div", {class: "toolbar"},
                 hint("Self cycles. Growth leaves out cost that only moved. The other views show " +
                     "the new profile."), scope), table.element)],
-        search(matches) {
-            matcher = matches;
-            return narrow();
-        },
+        search: matches => counted(table.filter(row =>
+            (showsAll || row.isNotable) && (!matches || matches(row.name))).length, "function"),
     };
 }

@@ -195,7 +195,7 @@ export class Chart {
         const name = this.model.lanes && this.model.lanes.get(row);
         if (name !== undefined) {
             pen.fillStyle = ink("line");
-            pen.fillRect(0, y - 3, this.width, 1);
+            pen.fillRect(0, y - 1, this.width, 1);
             pen.fillStyle = ink("text");
             drawLabel(pen, name, 0, y, this.gutter - 8);
         }
@@ -236,13 +236,13 @@ export class Chart {
     /** @param {CanvasRenderingContext2D} pen @param {Ink} ink @param {number} row
      * @param {number} y */
     drawPauses(pen, ink, row, y) {
-        const {rows, start, end, activity, activityKnownUntil = Infinity} = this.model;
-        const last = Math.min(this.to, activityKnownUntil);
+        const {rows, start, end, activity} = this.model;
+        const last = this.to;
         const turns = activity && rows[Number(activity.get(row))];
         if (!turns) {
             return;
         }
-        pen.globalAlpha = 0.6;
+        pen.globalAlpha = 0.55;
         pen.fillStyle = ink("card");
         for (let i = this.firstAfter(turns, this.from), from = this.from; from < last; i++) {
             const to = i < turns.length ? Math.min(start[turns[i]], last) : last;
@@ -257,7 +257,7 @@ export class Chart {
     /** @param {CanvasRenderingContext2D} pen @param {Ink} ink */
     drawAxis(pen, ink) {
         const {clientWidth: width, clientHeight: height} = this.canvas;
-        pen.clearRect(0, 0, width, AXIS_HEIGHT - 3);
+        pen.clearRect(0, 0, width, AXIS_HEIGHT - 1);
         pen.fillStyle = ink("faint");
         pen.fillText("cycles", 0, 8);
         const room = pen.measureText(count(Math.round(this.to))).width + 40;

@@ -9,7 +9,7 @@ const MOST_HISTOGRAMS_AT_ONCE = 24;
 
 /** @param {Counter} counter @param {Count | undefined} units */
 function counterNs({hz}, units) {
-    return units === undefined ? undefined : Math.round(1e9 * Number(units) / Number(hz));
+    return units === undefined || !hz ? undefined : Math.round(1e9 * Number(units) / Number(hz));
 }
 
 /** @type {[string, (counter: Counter) => Count | undefined][]} */

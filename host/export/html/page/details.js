@@ -34,7 +34,7 @@ export function endLines() {
             profile.backtrace.map((line, i) => `${i ? "from" : "in  "} ${line}\n`))];
 }
 
-function contextsCard() {
+export function contextsCard() {
     const {contexts, total} = profile;
     return contexts.length > 0 && !profile.untimed &&
         card("Tasks and interrupts", new Table("Contexts", [
@@ -108,7 +108,6 @@ export function detailsView() {
         listCard("Losses", lossLines()),
         listCard("Flags", flagLines().map(({flag, rows, meaning}) =>
             [flagChips([flag]), ` on ${counted(rows, "row")}: ${meaning}`])),
-        listCard("Notes", profile.notes),
         haltCards(),
         contextsCard(),
         snapshots && snapshotsCard(snapshots),

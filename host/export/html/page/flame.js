@@ -7,7 +7,9 @@ import {card, el, fill, hint, lacking} from "./dom.js";
 import {add, count, counted, share} from "./figures.js";
 import {describeFound, functionTable} from "./functions.js";
 import {inspectIn, inspector} from "./inspector.js";
-import {CYCLES, colourOfRow, flagsOf, isBracketed, nameOf, profile} from "./report.js";
+import {
+    CYCLES, HAS_TIMED_FUNCTIONS, colourOfRow, flagsOf, isBracketed, nameOf, profile,
+} from "./report.js";
 
 /** A frame's parent comes before it. One with no row is the whole run, or a context.
  * @typedef {{parent: number, row: number, context?: Context, calls?: Count, self: Count,
@@ -67,7 +69,7 @@ function layOutFrames(frames) {
 
 /** @param {Frame} frame */
 function frameName({row, context}) {
-    return row >= 0 ? nameOf(row) : context ? `${context.name} (${context.kind})` : "whole run";
+    return row >= 0 ? nameOf(row) : context ? `${context.name} (${context.kind})` : "all";
 }
 
 /** @param {Frame} frame @param {Count} whole */
@@ -96,10 +98,9 @@ function cyclesUnder(frames, matches) {
 export function flameView() {
     const frames = gatherFrames();
     const whole = frames[0].total;
-    if (!whole) {
-        return {content: lacking("No cycles to draw", profile.untimed
-            ? "This source counts calls only. For cycles, build with `-finstrument-functions`, " +
-              "or use `cycspan run`." : "No function's cycles were recorded.")};
+    if (!whole || !(HAS_TIMED_FUNCTIONS || profile.nodes.length)) {
+        return {content: lacking("No function's cycles are known",
+            "Build with `-finstrument-functions`, or use `cycspan run`.")};
     }
     const holder = el("div");
     const status = el("p", {class: "status"});

@@ -3,7 +3,9 @@
 import {card, el, hint, lacking} from "./dom.js";
 import {UNKNOWN, add, count, counted, share} from "./figures.js";
 import {functionButton, inspectIn} from "./inspector.js";
-import {CYCLES, flagsOf, isBracketed, nameOf, profile, timeOf} from "./report.js";
+import {
+    CYCLES, HAS_TIMED_FUNCTIONS, flagsOf, isBracketed, nameOf, profile, timeOf,
+} from "./report.js";
 import {Table, countColumn, flagsColumn, largest, shareColumn, textColumn} from "./table.js";
 
 /** @param {ProfileEvent} event @param {number} index @returns {Column<number>} */
@@ -46,7 +48,7 @@ export function functionTable(inspect, page) {
         column("max", each => each.has_extremes ? each.max_cycles : undefined),
         ...profile.events.map(eventColumn),
         flagsColumn(rows, flagsOf),
-    ], rows, {sortBy: profile.untimed ? "calls" : "share", page});
+    ], rows, {sortBy: HAS_TIMED_FUNCTIONS ? "share" : "calls", page});
 }
 
 /** What a search found, in words.
@@ -55,7 +57,7 @@ export function describeFound(rows) {
     const cycles = rows.reduce((sum, row) => add(sum, profile.functions[row].self_cycles || 0),
         /** @type {Count} */ (0));
     return counted(rows.length, "function") +
-        (profile.untimed ? "" : `, ${share(cycles, profile.total.cycles)} self`);
+        (!HAS_TIMED_FUNCTIONS ? "" : `, ${share(cycles, profile.total.cycles)} self`);
 }
 
 /** @returns {View} */
@@ -70,7 +72,9 @@ export function functionsView() {
         content: [holder, card("Functions", hint(profile.untimed
             ? "This source counts calls only. Cycles are not known."
             : `Self, total, min and max are in ${CYCLES}. Choose a heading to sort, or a name ` +
-              "for its callers and callees."), table.element)],
+              "for its callers and callees."),
+        !profile.untimed && profile.functions.some(each => each.untimed) &&
+            hint("A row with no cycles was only counted, as `-pg` does."), table.element)],
         search: matches => describeFound(table.filter(row => !matches || matches(nameOf(row)))),
     };
 }

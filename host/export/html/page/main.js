@@ -8,7 +8,7 @@ import {count, counted, rate} from "./figures.js";
 import {flameView} from "./flame.js";
 import {functionsView} from "./functions.js";
 import {operatorsView} from "./operators.js";
-import {CYCLES, extras, isBracketed, profile, timeOf} from "./report.js";
+import {CYCLES, HAS_TIMED_FUNCTIONS, extras, isBracketed, profile, timeOf} from "./report.js";
 import {sourceView} from "./source.js";
 import {timelineView} from "./timeline.js";
 
@@ -17,7 +17,7 @@ const HAS_FUNCTIONS = profile.functions.some((_, row) => !isBracketed(row));
 /** @type {Tab[]} */
 const TABS = [
     ...extras.diff ? [{id: "changes", title: "Changes", make: changesView, has: true}] : [],
-    {id: "flame", title: "Flame graph", make: flameView, has: HAS_FUNCTIONS && !profile.untimed},
+    {id: "flame", title: "Flame graph", make: flameView, has: HAS_TIMED_FUNCTIONS},
     {id: "functions", title: "Functions", make: functionsView, has: HAS_FUNCTIONS},
     {id: "source", title: "Source", make: sourceView,
         has: profile.files || profile.functions.some(each => each.file)},
@@ -52,6 +52,7 @@ function writeHeading() {
 
 /** What puts the numbers in doubt stands above every view. */
 function writeAlerts() {
+    const {notes} = profile;
     const doubts = flagLines().filter(({flag}) => flag !== "open");
     const losses = lossLines().map(line => el("p", {}, line));
     const flags = doubts.map(({flag, rows, meaning}) =>
@@ -61,7 +62,10 @@ function writeAlerts() {
         profile.end !== "whole" &&
             el("div", {class: profile.end === "cut_short" ? "alert" : "alert bad"}, endLines()),
         losses.length + flags.length > 0 && el("div", {class: "alert"},
-            losses.length > 0 && el("p", {}, "Some data was lost."), losses, flags));
+            losses.length > 0 && el("p", {}, "Some data was lost."), losses, flags),
+        notes.length > 0 && el("details", notes.length > 2 ? {} : {open: ""},
+            el("summary", {}, counted(notes.length, "note")),
+            el("ul", {class: "hint"}, notes.map(note => el("li", {}, note)))));
 }
 
 /** Text in any letter case, or a /regular expression/.
@@ -166,6 +170,7 @@ prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
 byId("theme").addEventListener("click",
     () => setTheme(document.documentElement.dataset.theme !== "dark"));
 searchBox.addEventListener("input", search);
+document.addEventListener("search-again", search);
 document.addEventListener("keydown", pressPageKey);
 document.addEventListener("open-source", event => {
     goTo("source");

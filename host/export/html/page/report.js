@@ -11,6 +11,9 @@ export const extras = JSON.parse(byId("extras").textContent || "");
 /** "modelled cycles", and so on. */
 export const CYCLES = `${profile.source} cycles`;
 
+export const HAS_TIMED_FUNCTIONS =
+    profile.functions.some((each, row) => !each.untimed && !isBracketed(row));
+
 /** A row's name, told apart from its namesakes.
  * @param {number} row */
 export function nameOf(row) {
@@ -68,4 +71,9 @@ export function colourOfRow(row) {
  * @param {number} row */
 export function openSource(row) {
     document.dispatchEvent(new CustomEvent("open-source", {detail: row}));
+}
+
+/** Tells the page that the view now shows something else, for the search to narrow. */
+export function searchAgain() {
+    document.dispatchEvent(new Event("search-again"));
 }

@@ -2,7 +2,9 @@
 // Source lines with their cycles. A line has text only if the report was asked to quote it.
 import {button, card, el, fill, hint, lacking, span} from "./dom.js";
 import {add, compare, count, counted, hex, ratio, share} from "./figures.js";
-import {CYCLES, baseName, extras, flagChips, flagsOf, nameOf, profile} from "./report.js";
+import {
+    CYCLES, HAS_TIMED_FUNCTIONS, baseName, extras, flagChips, flagsOf, nameOf, profile,
+} from "./report.js";
 import {Table, countColumn, largest, shareColumn, textColumn} from "./table.js";
 
 /** `inlined` is the cycles of the code that calls on the line brought in.
@@ -131,11 +133,13 @@ function lineRow({number, self, inlined, addresses, defines, text}, most, showsI
 /** @param {SourceFile} file */
 function remarksOn({quote}) {
     return [
-        !profile.addresses && !profile.untimed && hint("This source has no cycles by line, so a " +
+        !HAS_TIMED_FUNCTIONS && hint("No function's cycles are known, so no line has any."),
+        !profile.addresses && HAS_TIMED_FUNCTIONS &&
+            hint("This source has no cycles by line, so a " +
             "function's own stand on its first line. `cycspan run` and sampling have them."),
         !quote && hint(extras.sources.length
             ? "This file was not found under the folder of `--embed-source`."
-            : "No source text is in this report. To quote it, add `--embed-source FOLDER`."),
+            : "No source text is in this report. To quote it, add `--embed-source DIR`."),
         quote && quote.is_doubtful && el("p", {class: "alert"},
             "This file's functions are not on the lines that the firmware gives. If it has " +
             "changed since the build, the text is not that of the cycles beside it."),
@@ -192,11 +196,12 @@ export function sourceView() {
             element.title = file.name;
             return element;
         }),
-        !profile.untimed && shareColumn(file => file.cycles, profile.total.cycles, files[0].cycles),
+        HAS_TIMED_FUNCTIONS &&
+            shareColumn(file => file.cycles, profile.total.cycles, files[0].cycles),
     ], files, {sortBy: "share", page: 20});
     showLines(holder, files.find(file => file.quote) || files[0]);
     return {
-        content: el("div", {class: "sources"}, card("Files", table.element, !profile.untimed &&
+        content: el("div", {class: "sources"}, card("Files", table.element, HAS_TIMED_FUNCTIONS &&
             hint(`${share(placed, profile.total.cycles)} of the ${CYCLES} have a source line.`)),
                 holder),
         search: matches =>

@@ -27,6 +27,13 @@ interface Turn { context: number; start: Count; end: Count }
 interface Slice extends Turn {
     function: number | null; label?: string; depth: number; self_cycles: Count; is_mark?: boolean;
 }
+/** What one chart of the timeline shows. */
+interface Stretch {
+    title: string; cycles: Count; turns: Turn[]; slices: Slice[];
+    rules: {time: number, label: string}[];
+    /** What is left out, if anything is. */
+    caveat?: string;
+}
 interface Cause {
     context: number; function: number | null; label?: string; before_start: boolean;
     cycles: Count; calls: Count; typical_cycles: Count; typical_calls: Count;
@@ -118,7 +125,7 @@ interface ChartModel {
     /** The names of lanes, by their first rows. */
     lanes?: Map<number, string>;
     /** For a row that is pale except under the boxes of another, that other row. */
-    activity?: Map<number, number>; activityKnownUntil?: number;
+    activity?: Map<number, number>;
     hasAxis?: boolean; rules?: {time: number, label: string}[];
     name(box: number): string;
     colour(box: number): string;
