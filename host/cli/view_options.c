@@ -47,11 +47,11 @@ static bool parse_pattern(const char *text, void *target, struct error *error)
 #define VIEWS(member) offsetof(struct destination, options.views.member)
 
 const struct cli_option view_options[] = {
-    {"sort", "self|total|calls|max|name", "the order of the rows", parse_sort, ROWS(sort), 0},
+    {"sort", "KEY", "the order of the rows", parse_sort, ROWS(sort), 0},
     {"filter", "PATTERN", "list only these, such as fft, 'dsp_*', file:uart.c or library:libc",
      parse_pattern, ROWS(wanted), 0},
     {"exclude", "PATTERN", "leave these out", parse_pattern, ROWS(excluded), 0},
-    {"group", "file|library|context", "sum the functions in groups", parse_group, VIEWS(group), 0},
+    {"group", "KIND", "sum the functions in groups", parse_group, VIEWS(group), 0},
     {"inlined", NULL, "give inlined functions rows of their own", cli_parse_flag, VIEWS(inlined),
      0},
     {"tree", NULL, "show the call tree", cli_parse_flag, VIEWS(tree), 0},
