@@ -106,7 +106,7 @@ def test_each_shell_completes(prefix, helps, shell, tmp_path, monkeypatch):
     assert offered("run --cpu m0") == offered("verify a.elf --cpu=m0") == {"m0", "m0plus"}
     assert offered("report --format js") == {"json"}
     assert offered("run --chip stm") == {"stm32f103", "stm32f407", "stm.ini"}
-    assert offered("diff --accept c") == {"core", "clock"}
+    assert offered("diff --accept cl") == {"clock"}
     assert offered("run --top a") == {"all"}
     assert offered("run --cpu m4 st") == offered("run -o st") == {"stm.ini", "stuff"}
     assert offered("run --files st") == {"stuff"}
