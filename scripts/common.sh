@@ -16,7 +16,8 @@ test_packages=("${demo_packages[@]}"
     libstdc++-arm-none-eabi-newlib picolibc-arm-none-eabi libxxhash-dev
     chromium chromium-driver python3-selenium fonts-dejavu-core
     golang-go valgrind cmark-gfm python3-jsonschema
-    python3-junitparser cmake make git zsh fish bash-completion mandoc)
+    python3-junitparser python3-yaml jq
+    cmake make git zsh fish bash-completion mandoc)
 release_packages=("${demo_packages[@]}"
     build-essential debhelper lintian git python3-pytest)
 lint_packages=("${test_packages[@]}"

@@ -41,7 +41,7 @@ static enum diff_kind kind_of(const struct diff_row *row)
 {
     bool is_by_calls = fabs(row->by_calls) > fabs(row->by_cost);
     double own = row->change - row->moved;
-    if (row->moved != 0 && row->verdict == DIFF_PASS && fabs(row->moved) >= own) {
+    if (row->moved != 0 && !diff_fails(row->verdict) && fabs(row->moved) >= own) {
         return DIFF_MOVED;
     }
     if (row->moved == 0 && (!row->sides[DIFF_OLD].function != !row->sides[DIFF_NEW].function)) {
@@ -64,7 +64,7 @@ static void judge(struct diff_row *row, const struct diff_options *options, doub
 {
     const struct diff_side *older = &row->sides[DIFF_OLD];
     const struct diff_side *newer = &row->sides[DIFF_NEW];
-    double base = (double)older->self_cycles * row->pace + fmax(row->moved, 0);
+    double base = (double)older->self_cycles * row->pace + row->received;
     double extra = diff_extra_cycles(row) - row->moved;
     double no_base = extra > 0 ? INFINITY : 0;
     row->growth = base > 0 ? extra / base : no_base;
@@ -72,7 +72,7 @@ static void judge(struct diff_row *row, const struct diff_options *options, doub
         return;
     }
     double excess = extra - options->limit * base - ROUNDING;
-    double margin = (double)older->margin_cycles + (double)newer->margin_cycles +
+    double margin = (double)older->margin_cycles + (double)newer->margin_cycles + row->call_price +
                     (row->pace == 1 ? 0 : pace_error * base);
     if (excess > 0 && (double)newer->self_cycles - fmin(row->moved, 0) >= least) {
         enum diff_verdict sure = older->flags & PROFILE_LOWER_BOUND ? DIFF_UNPROVEN : DIFF_FAIL;

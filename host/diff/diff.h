@@ -15,7 +15,8 @@ enum diff_age {
 
 enum diff_verdict {
     DIFF_PASS,
-    DIFF_NOISE,    /* over the limit, but by less than sampling's margin: it passes */
+    DIFF_NOISE, /* over the limit by less than a margin of error, or the price of new calls: passes
+                 */
     DIFF_UNPROVEN, /* the data cannot show that the limit holds: it fails */
     DIFF_FAIL,
 };
@@ -45,13 +46,15 @@ struct diff_row {
     struct diff_side sides[DIFF_AGES];
     /* Whole numbers of self cycles, of either sign: change = moved + by_calls + by_cost. */
     double change;
-    double moved;     /* came from other functions, as by inlining, or went to them */
-    double by_calls;  /* more calls, at the old cost of one */
-    double by_cost;   /* dearer calls */
-    uint32_t partner; /* the row with which most was moved, or PROFILE_NONE */
-    double pace;      /* 1, unless runs of one length did unequal work: then new work over old */
-    double growth;    /* what is judged, moved cost aside: 0.03 for 3%; infinite if it is new */
-    bool is_spare;    /* it is no work, and is not judged: sleep, the profiler or a wait */
+    double moved;      /* came from other functions, as by inlining, or went to them */
+    double received;   /* all that came, whatever went: growth is measured against this too */
+    double call_price; /* growth that outlining excuses */
+    double by_calls;   /* more calls, at the old cost of one */
+    double by_cost;    /* dearer calls */
+    uint32_t partner;  /* the row with which most was moved, or PROFILE_NONE */
+    double pace;       /* 1, unless runs of one length did unequal work: then new work over old */
+    double growth;     /* what is judged, moved cost aside: 0.03 for 3%; infinite if it is new */
+    bool is_spare;     /* it is no work, and is not judged: sleep, the profiler or a wait */
     enum diff_kind kind;
     enum diff_verdict verdict;
 };

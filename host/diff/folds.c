@@ -150,22 +150,27 @@ static int by_host(const void *left, const void *right)
     return order ? order : COMPARE(a->callee, b->callee);
 }
 
-struct folds folds_find(const struct diff *diff, enum diff_age apart)
+void folds_find(const struct diff *diff, struct folds folds[DIFF_AGES])
 {
     const struct profile *older = diff->profiles[DIFF_OLD];
     const struct profile *newer = diff->profiles[DIFF_NEW];
-    struct search search = {
-        .diff = diff, .apart = apart, .joined = apart == DIFF_OLD ? DIFF_NEW : DIFF_OLD};
-    bool has_trees = older->nodes.count && newer->nodes.count;
-    if (has_trees) {
-        find_in_trees(&search);
+    struct search searches[] = {{.diff = diff, .apart = DIFF_OLD, .joined = DIFF_NEW},
+                                {.diff = diff, .apart = DIFF_NEW, .joined = DIFF_OLD}};
+    bool has_trees = diff_has_trees(diff);
+    bool has_dwarf = older->code.locations.count && newer->code.locations.count;
+    for (enum diff_age age = DIFF_OLD; age < DIFF_AGES; age++) {
+        if (has_trees) {
+            find_in_trees(&searches[age]);
+        } else if (!has_dwarf) {
+            find_in_totals(&searches[age],
+                           older->source != PROFILE_SAMPLED && newer->source != PROFILE_SAMPLED);
+        }
     }
-    if (older->code.locations.count && newer->code.locations.count) {
-        folds_consult_dwarf(&search, has_trees);
-    } else if (!has_trees) {
-        find_in_totals(&search,
-                       older->source != PROFILE_SAMPLED && newer->source != PROFILE_SAMPLED);
+    if (has_dwarf) {
+        folds_consult_dwarf(searches, has_trees);
     }
-    ARRAY_SORT(search.folds.list, by_host);
-    return search.folds;
+    for (enum diff_age age = DIFF_OLD; age < DIFF_AGES; age++) {
+        folds[age] = searches[age].folds;
+        ARRAY_SORT(folds[age].list, by_host);
+    }
 }

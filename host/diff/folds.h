@@ -23,7 +23,7 @@ struct folds {
     ARRAY(struct fold) list; /* by host; for the caller to free */
 };
 
-/* `apart` is the profile that makes the calls: the old for inlining, the new for outlining. */
-struct folds folds_find(const struct diff *diff, enum diff_age apart);
+/* Each by the profile that makes the calls: the old for inlining, the new for outlining. */
+void folds_find(const struct diff *diff, struct folds folds[DIFF_AGES]);
 
 #endif

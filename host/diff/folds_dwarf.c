@@ -9,13 +9,15 @@
 
 #include <libiberty/libiberty.h>
 
+/* One for inlining, and one for outlining. */
 struct inquiry {
     struct search *search;
-    struct words words;
+    struct inquiry *other;
+    const struct words *words;
     uint32_t *word_of_row;
-    uint32_t *callee_of_word;   /* with no trees: the row that lost the most cycles */
-    struct pair *asked;         /* with trees: the folds' cycles, by host and word */
-    const struct fold **folded; /* with trees, for each row: the largest fold of it, or NULL */
+    uint32_t *callee_of_word; /* for each word: a folded row that has it, or PROFILE_NONE */
+    struct pair *asked;       /* by host and word: the folds' cycles */
+    struct pair *copies;      /* by host and word: the copies' cycles */
 };
 
 static bool has_lost_cycles(void *user, uint32_t host, uint32_t word)
@@ -30,17 +32,18 @@ static bool is_asked(void *user, uint32_t host, uint32_t word)
     return pairs_find(self->asked, host, word) != NULL;
 }
 
-static bool is_asked_of_host(void *user, uint32_t row, uint32_t word)
+static bool is_ever_asked(void *user, uint32_t row, uint32_t word)
 {
     const struct inquiry *self = user;
-    return self->folded[row] && is_asked(user, self->folded[row]->host, word);
+    return self->word_of_row[row] != word && (self->callee_of_word[word] != PROFILE_NONE ||
+                                              self->other->callee_of_word[word] != PROFILE_NONE);
 }
 
 static struct pair *sum_copies(struct inquiry *self, enum diff_age age, copies_filter *filter)
 {
     const struct diff *diff = self->search->diff;
     struct pair *sums =
-        copies_sum(diff->profiles[age], diff->row_of[age], &self->words, filter, self);
+        copies_sum(diff->profiles[age], diff->row_of[age], self->words, filter, self);
     for (struct pair *sum = sums; sum; sum = sum->hh.next) {
         sum->cycles *= scale_of(self->search, age, sum->key.host);
     }
@@ -59,31 +62,56 @@ static struct pair *sum_new_copies(struct inquiry *self, copies_filter *filter)
     return sums;
 }
 
-/* A callee that is folded brings along the copies that it held. Those are part of its own cost. */
-static void return_nested_copies(struct inquiry *self, struct pair **copies)
+/* The folded callee held a copy of a third function, whose cycles are part of its own. That one is
+ * either folded into the same host, or now called by it. */
+static void pass_on_copy(struct inquiry *self, const struct fold *fold, const struct pair *held)
 {
-    struct pair *nested = sum_copies(self, self->search->apart, is_asked_of_host);
+    double all = (double)side_of(self->search, self->search->apart, fold->callee)->self_cycles;
+    double cycles = held->cycles * fmin(fold->cycles / fmax(all, 1), 1);
+    struct pair_key inner = {fold->host, held->key.callee};
+    if (is_asked(self->other, inner.host, inner.callee)) {
+        pairs_add(&self->other->copies, inner, 0, cycles);
+    } else if (is_asked(self, inner.host, inner.callee)) {
+        pairs_add(&self->copies, inner, 0, -cycles);
+    } else {
+        return;
+    }
+    pairs_add(&self->copies, (struct pair_key){fold->host, self->word_of_row[fold->callee]}, 0,
+              cycles);
+}
+
+static int by_callee(const void *left, const void *right)
+{
+    const struct fold *a = left;
+    const struct fold *b = right;
+    return COMPARE(a->callee, b->callee);
+}
+
+static void pass_on_copies(struct inquiry *self)
+{
+    struct folds *folds = &self->search->folds;
+    size_t *ends = xcalloc(self->search->diff->rows.count + 1, sizeof *ends);
+    ARRAY_SORT(folds->list, by_callee);
+    for (size_t i = 0; i < folds->list.count; i++) {
+        ends[folds->list.items[i].callee] = i + 1;
+    }
+    struct pair *nested = sum_copies(self, self->search->apart, is_ever_asked);
     for (const struct pair *held = nested; held; held = held->hh.next) {
-        const struct fold *fold = self->folded[held->key.host];
-        struct pair *inner = pairs_find(*copies, fold->host, held->key.callee);
-        struct pair *outer = pairs_find(*copies, fold->host, self->word_of_row[fold->callee]);
-        double all = (double)side_of(self->search, self->search->apart, fold->callee)->self_cycles;
-        if (inner && outer && all > 0) {
-            double cycles =
-                fmin(held->cycles * fmin(fold->cycles / all, 1), fmax(inner->cycles, 0));
-            inner->cycles -= cycles;
-            outer->cycles += cycles;
+        uint32_t row = held->key.host;
+        for (size_t i = ends[row]; i-- > 0 && folds->list.items[i].callee == row;) {
+            pass_on_copy(self, &folds->list.items[i], held);
         }
     }
     HASH_FREE_ALL(nested);
+    free(ends);
 }
 
-static void weigh_fold(const struct inquiry *self, struct fold *fold, struct pair *copies)
+static void weigh_fold(const struct inquiry *self, struct fold *fold)
 {
     const struct search *search = self->search;
     uint32_t word = self->word_of_row[fold->callee];
-    const struct pair *copy = pairs_find(copies, fold->host, word);
-    if (copy && copy->cycles > 0) {
+    const struct pair *copy = pairs_find(self->copies, fold->host, word);
+    if (word != PROFILE_NONE && copy && copy->cycles > 0) {
         fold->evidence = FOLD_INLINED;
         /* Overloads share a word. */
         fold->inlined_cycles =
@@ -94,32 +122,37 @@ static void weigh_fold(const struct inquiry *self, struct fold *fold, struct pai
     }
 }
 
-static void weigh_folds(struct inquiry *self)
+static void ask_about_folds(struct inquiry *self)
 {
-    struct folds *folds = &self->search->folds;
-    self->folded = xcalloc(self->search->diff->rows.count + 1, sizeof(struct fold *));
+    const struct folds *folds = &self->search->folds;
     for (size_t i = 0; i < folds->list.count; i++) {
         const struct fold *fold = &folds->list.items[i];
-        const struct fold **largest = &self->folded[fold->callee];
-        pairs_add(&self->asked, (struct pair_key){fold->host, self->word_of_row[fold->callee]}, 0,
-                  fold->cycles);
-        *largest = *largest && (*largest)->cycles >= fold->cycles ? *largest : fold;
+        uint32_t word = self->word_of_row[fold->callee];
+        if (word != PROFILE_NONE) {
+            pairs_add(&self->asked, (struct pair_key){fold->host, word}, 0, fold->cycles);
+            self->callee_of_word[word] = fold->callee;
+        }
     }
-    struct pair *copies = sum_new_copies(self, is_asked);
-    return_nested_copies(self, &copies);
-    for (size_t i = 0; i < folds->list.count; i++) {
-        weigh_fold(self, &folds->list.items[i], copies);
+    self->copies = sum_new_copies(self, is_asked);
+}
+
+static void weigh_folds(struct inquiry inquiries[DIFF_AGES])
+{
+    ask_about_folds(&inquiries[DIFF_OLD]);
+    ask_about_folds(&inquiries[DIFF_NEW]);
+    pass_on_copies(&inquiries[DIFF_OLD]);
+    pass_on_copies(&inquiries[DIFF_NEW]);
+    for (struct inquiry *self = inquiries; self < inquiries + DIFF_AGES; self++) {
+        for (size_t i = 0; i < self->search->folds.list.count; i++) {
+            weigh_fold(self, &self->search->folds.list.items[i]);
+        }
     }
-    HASH_FREE_ALL(copies);
-    HASH_FREE_ALL(self->asked);
-    free(self->folded);
 }
 
 static void find_folds(struct inquiry *self)
 {
     struct search *search = self->search;
-    size_t bytes = (self->words.list.count + 1) * sizeof(uint32_t);
-    uint32_t *callees = self->callee_of_word = memset(xmalloc(bytes), 0xFF, bytes);
+    uint32_t *callees = self->callee_of_word;
     for (uint32_t row = 0; row < search->diff->rows.count; row++) {
         uint32_t word = self->word_of_row[row];
         if (word != PROFILE_NONE && is_function(search, search->apart, row) &&
@@ -129,7 +162,7 @@ static void find_folds(struct inquiry *self)
         }
     }
     struct pair *copies = sum_new_copies(self, has_lost_cycles);
-    double *inlined = xcalloc(self->words.list.count + 1, sizeof *inlined);
+    double *inlined = xcalloc(self->words->list.count + 1, sizeof *inlined);
     for (const struct pair *copy = copies; copy; copy = copy->hh.next) {
         inlined[copy->key.callee] += fmax(copy->cycles, 0);
     }
@@ -142,24 +175,46 @@ static void find_folds(struct inquiry *self)
         }
     }
     free(inlined);
-    free(callees);
+
     HASH_FREE_ALL(copies);
 }
 
-void folds_consult_dwarf(struct search *search, bool has_trees)
+static struct inquiry begin_inquiry(struct search *search, const struct words *words,
+                                    struct inquiry *other)
 {
-    const struct diff *diff = search->diff;
+    size_t bytes = (words->list.count + 1) * sizeof(uint32_t);
     struct inquiry self = {
         .search = search,
-        .words = copies_list_words(diff->profiles[DIFF_OLD], diff->profiles[DIFF_NEW]),
-        .word_of_row = xcalloc(diff->rows.count + 1, sizeof(uint32_t)),
+        .other = other,
+        .words = words,
+        .word_of_row = xcalloc(search->diff->rows.count + 1, sizeof(uint32_t)),
+        .callee_of_word = memset(xmalloc(bytes), 0xFF, bytes),
     };
-    for (uint32_t row = 0; row < diff->rows.count; row++) {
+    for (uint32_t row = 0; row < search->diff->rows.count; row++) {
         const struct profile_function *function = side_of(search, search->apart, row)->function;
-        self.word_of_row[row] =
-            function ? copies_find_word(&self.words, function->name) : PROFILE_NONE;
+        self.word_of_row[row] = function ? copies_find_word(words, function->name) : PROFILE_NONE;
     }
-    (has_trees ? weigh_folds : find_folds)(&self);
-    copies_free_words(&self.words);
-    free(self.word_of_row);
+    return self;
+}
+
+void folds_consult_dwarf(struct search searches[DIFF_AGES], bool has_trees)
+{
+    const struct profile *const *profiles = searches->diff->profiles;
+    struct words words = copies_list_words(profiles[DIFF_OLD], profiles[DIFF_NEW]);
+    struct inquiry inquiries[DIFF_AGES];
+    inquiries[DIFF_OLD] = begin_inquiry(&searches[DIFF_OLD], &words, &inquiries[DIFF_NEW]);
+    inquiries[DIFF_NEW] = begin_inquiry(&searches[DIFF_NEW], &words, &inquiries[DIFF_OLD]);
+    if (has_trees) {
+        weigh_folds(inquiries);
+    } else {
+        find_folds(&inquiries[DIFF_OLD]);
+        find_folds(&inquiries[DIFF_NEW]);
+    }
+    for (struct inquiry *self = inquiries; self < inquiries + DIFF_AGES; self++) {
+        HASH_FREE_ALL(self->asked);
+        HASH_FREE_ALL(self->copies);
+        free(self->word_of_row);
+        free(self->callee_of_word);
+    }
+    copies_free_words(&words);
 }

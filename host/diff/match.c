@@ -12,7 +12,10 @@
 
 #include <libiberty/libiberty.h>
 
-#define RENAMED_COST_RATIO 1.25 /* beyond this, one has gone and another is new */
+/* Beyond these ratios of cost, one function has gone and another is new. A call tree then shows
+ * whether it was replaced, or one was inlined as the other was outlined. */
+#define RENAMED_RATIO         1.25
+#define RENAMED_RATIO_IN_TREE 1.01
 
 enum {
     MOST_PATH_PARTS = 8
@@ -36,7 +39,7 @@ struct pass {
     /* NULL leaves the family out of this pass. */
     char *(*key_of)(const struct matcher *matcher, const struct candidate *candidate);
     bool pairs_in_order; /* as many old as new with one key are paired by address */
-    bool is_rename;
+    double most_ratio;   /* of their costs; 0 for any */
 };
 
 static const char *path_tail(const char *path, unsigned parts)
@@ -83,14 +86,14 @@ static char *key_name_and_calls(const struct matcher *matcher, const struct cand
 /* Its caller, where both profiles have a tree, and its number of calls. */
 static char *key_role(const struct matcher *matcher, const struct candidate *self)
 {
-    const struct profile *const *profiles = matcher->diff->profiles;
+
     uint32_t caller = self->family->caller;
     if (!profile_is_function(self->family->side.function) ||
         symbol_is_outlined(self->family->name)) {
         return NULL;
     }
-    if (caller == PROFILE_NONE || !profiles[DIFF_OLD]->nodes.count ||
-        !profiles[DIFF_NEW]->nodes.count || matcher->partners[self->age][caller] == PROFILE_NONE) {
+    if (caller == PROFILE_NONE || !diff_has_trees(matcher->diff) ||
+        matcher->partners[self->age][caller] == PROFILE_NONE) {
         caller = PROFILE_NONE;
     } else if (self->age == DIFF_NEW) {
         caller = matcher->partners[DIFF_NEW][caller];
@@ -127,10 +130,10 @@ static int by_key(const void *left, const void *right)
     return order ? order : COMPARE(a->index, b->index);
 }
 
-static bool cost_alike(const struct family *a, const struct family *b)
+static bool cost_alike(const struct family *a, const struct family *b, double ratio)
 {
     return (double)MAX(a->side.self_cycles, b->side.self_cycles) <=
-           (double)MIN(a->side.self_cycles, b->side.self_cycles) * RENAMED_COST_RATIO;
+           (double)MIN(a->side.self_cycles, b->side.self_cycles) * ratio;
 }
 
 /* The candidates have one key, and the old ones come first. */
@@ -142,7 +145,8 @@ static void pair_up(struct matcher *matcher, const struct pass *pass, const stru
         return;
     }
     for (size_t i = 0; i < half; i++) {
-        if (!pass->is_rename || cost_alike(run[i].family, run[half + i].family)) {
+        if (pass->most_ratio == 0 ||
+            cost_alike(run[i].family, run[half + i].family, pass->most_ratio)) {
             matcher->partners[DIFF_OLD][run[i].index] = run[half + i].index;
             matcher->partners[DIFF_NEW][run[half + i].index] = run[i].index;
         }
@@ -184,9 +188,11 @@ static void run_passes(struct matcher *matcher)
     run_pass(matcher, (struct pass){.key_of = key_name_and_caller});
     run_pass(matcher, (struct pass){.key_of = key_name, .pairs_in_order = true});
     run_pass(matcher, (struct pass){.key_of = key_name_and_calls});
-    run_pass(matcher, (struct pass){key_role_and_cycles, true, true});
-    run_pass(matcher, (struct pass){key_definition, false, true});
-    run_pass(matcher, (struct pass){key_role, true, true});
+    run_pass(matcher, (struct pass){key_role_and_cycles, true, 1});
+    run_pass(matcher, (struct pass){key_definition, false, RENAMED_RATIO});
+    run_pass(matcher,
+             (struct pass){key_role, true,
+                           diff_has_trees(matcher->diff) ? RENAMED_RATIO_IN_TREE : RENAMED_RATIO});
 }
 
 static char *label_of(const struct family *family, bool has_namesake)

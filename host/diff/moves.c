@@ -16,6 +16,10 @@
 #define CALL_CYCLES   24.0
 #define CALLED_FACTOR 1.25
 
+/* So much of that is held only against the total. Beyond it, outlining has made the code slow. */
+#define EXCUSED_CYCLES 16.0
+#define EXCUSED_SHARE  0.25
+
 #define LEAST_INLINED  0.25 /* of the calls' cost: a host that gains less has mostly saved it */
 #define LEAST_UNLIKELY 0.75 /* likewise, for a move that DWARF does not show to be believed */
 
@@ -29,6 +33,7 @@ static void note_move(struct books *books, uint32_t place, uint32_t partner, dou
 {
     struct diff_row *row = &books->diff->rows.items[place];
     row->moved += cycles;
+    row->received += fmax(cycles, 0);
     if (fabs(cycles) > books->most[place]) {
         books->most[place] = fabs(cycles);
         row->partner = partner;
@@ -69,14 +74,13 @@ static double border_of(const struct fold *fold)
     return fmin(BORDER_SHARE * fold->inlined_cycles + BORDER_CYCLES * fold->calls, fold->cycles);
 }
 
-/* After DWARF's figure has been booked: where the host or the callee would seem to have grown, the
- * border shifts into what the other saved. */
+/* After DWARF's figure has been booked. What the callee saved may cover the host's gain, and a
+ * little that it lost is the host's to bear, as they are now one. */
 static double shift_border(const struct books *books, const struct fold *fold)
 {
     double saved = fold->cycles - fold->inlined_cycles;
-    double gain = own_gain(books, fold->host);
-    return saved > 0 ? fmin(fmin(saved, fmax(gain, 0)), border_of(fold))
-                     : -fmin(fmin(-saved, fmax(-gain, 0)), border_of(fold));
+    double gain = fmax(own_gain(books, fold->host), 0);
+    return saved > 0 ? fmin(fmin(saved, gain), border_of(fold)) : -fmin(-saved, border_of(fold));
 }
 
 /* Returns the cycles of the fold that did not turn up in the host. */
@@ -97,9 +101,8 @@ static double book_inlining(struct books *books, const struct fold *fold)
     return fold->cycles - cycles;
 }
 
-static void book_inlinings(struct books *books)
+static void book_inlinings(struct books *books, struct folds folds)
 {
-    struct folds folds = folds_find(books->diff, DIFF_OLD);
     for (size_t i = 0; i < folds.list.count; i++) {
         const struct fold *fold = &folds.list.items[i];
         move(books, fold->callee, fold->host, fold->inlined_cycles);
@@ -113,7 +116,6 @@ static void book_inlinings(struct books *books)
             freed->cycles += rest;
         }
     }
-    free(folds.list.items);
 }
 
 /* The host is charged for the price of the calls, so that it is judged as the whole that it was. */
@@ -130,30 +132,69 @@ static double outlined_cycles(const struct books *books, const struct fold *fold
     return fmin(fold->cycles, CALLED_FACTOR * fall + fmin(calls, 2 * fall));
 }
 
-static void book_outlinings(struct books *books)
+/* A new function may take the place of one that has gone. That is drawn on before the host is
+ * charged with more than it lost. */
+static double book_replacement(struct books *books, const struct fold *fold)
 {
-    struct folds folds = folds_find(books->diff, DIFF_NEW);
+    struct fold *freed = &books->freed[fold->host];
+    if (books->diff->rows.items[fold->callee].sides[DIFF_OLD].function ||
+        fold->evidence == FOLD_INLINED) {
+        return 0;
+    }
+    double fall = fold->evidence == FOLD_POSSIBLE ? fmax(-own_gain(books, fold->host), 0) : 0;
+    double cycles = fmin(freed->cycles, fmax(fold->cycles - fall, 0));
+    move(books, freed->callee, fold->callee, cycles);
+    freed->cycles -= cycles;
+    return cycles;
+}
+
+static void book_outlinings(struct books *books, struct folds folds)
+{
     for (size_t i = 0; i < folds.list.count; i++) {
-        const struct fold *fold = &folds.list.items[i];
+        struct fold *fold = &folds.list.items[i];
+        fold->cycles -= book_replacement(books, fold);
         double cycles = outlined_cycles(books, fold);
         move(books, fold->host, fold->callee, cycles);
-        /* A new function may take the place of one that has gone. */
-        struct fold *freed = &books->freed[fold->host];
-        if (!books->diff->rows.items[fold->callee].sides[DIFF_OLD].function) {
-            cycles = fmin(freed->cycles, fold->cycles - cycles);
-            move(books, freed->callee, fold->callee, cycles);
-            freed->cycles -= cycles;
+        books->diff->rows.items[fold->host].call_price +=
+            fmin(EXCUSED_CYCLES * fold->calls, EXCUSED_SHARE * cycles);
+    }
+}
+
+/* With no tree to show it: a function that went into its caller may leave a new one behind, and one
+ * that came out of its caller may take one in. `moved` is the age of the one that has moved. */
+static void book_remnants(struct books *books, enum diff_age moved)
+{
+    const struct diff *diff = books->diff;
+    for (uint32_t from = 0, to = 0; from < diff->rows.count && to < diff->rows.count;) {
+        const struct diff_row *gone = &diff->rows.items[from];
+        const struct diff_row *added = &diff->rows.items[to];
+        bool gives = !gone->sides[DIFF_NEW].function && (moved == DIFF_NEW || gone->moved != 0);
+        bool takes = !added->sides[DIFF_OLD].function && (moved == DIFF_OLD || added->moved != 0);
+        double left = gives ? -own_gain(books, from) : 0;
+        double needed = takes ? own_gain(books, to) : 0;
+        move(books, from, to, fmin(left, needed));
+        if (needed > 0 && left <= needed) {
+            from++;
+        } else {
+            to++;
         }
     }
-    free(folds.list.items);
 }
 
 void diff_find_moves(struct diff *diff)
 {
     struct books books = {diff, xcalloc(diff->rows.count + 1, sizeof *books.most),
                           xcalloc(diff->rows.count + 1, sizeof *books.freed)};
-    book_inlinings(&books);
-    book_outlinings(&books);
+    struct folds folds[DIFF_AGES];
+    folds_find(diff, folds);
+    book_inlinings(&books, folds[DIFF_OLD]);
+    book_outlinings(&books, folds[DIFF_NEW]);
+    if (!diff_has_trees(diff)) {
+        book_remnants(&books, DIFF_OLD);
+        book_remnants(&books, DIFF_NEW);
+    }
+    free(folds[DIFF_OLD].list.items);
+    free(folds[DIFF_NEW].list.items);
     free(books.most);
     free(books.freed);
 }

@@ -13,7 +13,7 @@ struct search {
 };
 
 /* Gives the folds that the trees showed their evidence. With no trees, finds them as well. */
-void folds_consult_dwarf(struct search *search, bool has_trees);
+void folds_consult_dwarf(struct search searches[DIFF_AGES], bool has_trees);
 
 static inline double scale_of(const struct search *search, enum diff_age age, uint32_t row)
 {

@@ -20,6 +20,11 @@ void diff_find_moves(struct diff *diff);
 /* For runs of one length that never sleep, and whose work is in doubt. Takes the reason. */
 void diff_doubt_work(struct diff *diff, char *reason);
 
+static inline bool diff_has_trees(const struct diff *diff)
+{
+    return diff->profiles[DIFF_OLD]->nodes.count && diff->profiles[DIFF_NEW]->nodes.count;
+}
+
 /* The new self cycles, less the old ones at the new pace. */
 static inline double diff_extra_cycles(const struct diff_row *row)
 {

@@ -146,10 +146,12 @@ char *diff_explain(const struct diff *diff, const struct diff_row *row)
     } else {
         explain_calls(row, &text);
     }
-    if (row->verdict == DIFF_NOISE || row->verdict == DIFF_UNPROVEN) {
+    if (row->verdict == DIFF_NOISE) {
         add_clause(&text, "; ",
-                   xstrdup(row->verdict == DIFF_NOISE ? "within the margin of error"
-                                                      : "a lower bound proves no limit"));
+                   xstrdup(row->call_price > 0 ? "within the price of the new calls"
+                                               : "within the margin of error"));
+    } else if (row->verdict == DIFF_UNPROVEN) {
+        add_clause(&text, "; ", xstrdup("a lower bound proves no limit"));
     }
     return text ? text : xstrdup("no change");
 }
@@ -224,7 +226,7 @@ char *diff_conclusion(const struct diff *diff)
         bool has_noise = diff->total.verdict == DIFF_NOISE ||
                          (diff->rows.count && diff->rows.items[0].verdict == DIFF_NOISE);
         text = text_format("nothing grew by more than %g%%%s", 100 * diff->options.limit,
-                           has_noise ? " and its margin of error" : "");
+                           has_noise ? ", noise aside" : "");
     }
     add_count(&text, diff->checks.count, "budget holds", "budgets hold");
     return reconcat(text, "Passed: ", text, ".", NULL);

@@ -18,6 +18,7 @@ BUILDS = {
 every_build = pytest.mark.parametrize("build", BUILDS)
 every_detail = pytest.mark.parametrize("detail", ["dwarf", "tree", "totals"])
 INLINE = "BLEND=JOINED"
+CODE = ["addresses", "locations", "files"]
 
 
 @pytest.fixture
@@ -35,9 +36,10 @@ def made(firmware, cycspan):
         return cycspan.run(firmware("gate.c", **chosen), *options)
 
     def make(*macros, build="gcc-O2", detail="dwarf", options=()):
-        dropped = {"dwarf": [], "tree": ["code"], "totals": ["code", "nodes"]}[detail]
-        return {key: value for key, value in run(build, macros, options).items()
-                if key not in dropped}
+        dropped = {"dwarf": [], "tree": CODE, "totals": [*CODE, "nodes"]}[detail]
+        whole = run(build, macros, options)
+        assert set(dropped) <= set(whole)
+        return {key: value for key, value in whole.items() if key not in dropped}
 
     return make
 
@@ -105,6 +107,19 @@ def test_a_new_function_fails_and_a_renamed_one_does_not(gate, made, detail):
     assert outcome.row("turn")["old_name"] == "step"
     for turns in (33, 60):
         assert gate(made(), made("checksum=digest", f"CHECKSUM_TURNS={turns}")).failed == {"digest"}
+
+
+@every_detail
+def test_one_function_may_be_inlined_as_its_callee_is_outlined(gate, made, detail):
+    old, new = made(INLINE, detail=detail), made("FILTER=JOINED", detail=detail)
+    assert gate(old, new)["passed"] and gate(new, old)["passed"]
+    assert not gate(old, made("FILTER=JOINED", "BLEND_TURNS=60", detail=detail))["passed"]
+
+
+@every_detail
+def test_a_chain_of_calls_may_be_inlined_at_once(gate, made, detail):
+    old, new = made(detail=detail), made(INLINE, "FILTER=JOINED", detail=detail)
+    assert gate(old, new)["passed"] and gate(new, old)["passed"]
 
 
 LIMIT = ("--max-cycles", "6M")

@@ -8,6 +8,9 @@
 #ifndef BLEND
 #define BLEND APART
 #endif
+#ifndef FILTER
+#define FILTER APART
+#endif
 #ifndef BLEND_TURNS
 #define BLEND_TURNS 40
 #endif
@@ -43,7 +46,7 @@ static BLEND void blend(void)
     }
 }
 
-APART static void filter(void)
+static FILTER void filter(void)
 {
     for (uint32_t i = turns.filter; i > 0; i--) {
         state = (state >> 1) ^ i;
