@@ -14,6 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <libiberty/libiberty.h>
+
 enum {
     TOP_OF_TREE = 40,
     TOP_OF_ANNOTATION = 100,
@@ -102,9 +104,21 @@ bool destination_shows_source(const struct destination *destination)
            views->group == GROUP_LIBRARY || ranking_filters_by_source(&destination->options.rows);
 }
 
+/* They wait until the file is whole, so that a failure to write it is the only line. */
+static ARRAY(char *) warnings;
+
 static void warn(const char *line)
 {
-    cli_say("%s", line);
+    *ARRAY_PUSH(warnings) = xstrdup(line);
+}
+
+static void say_warnings(void)
+{
+    for (size_t i = 0; i < warnings.count; i++) {
+        cli_say("%s", warnings.items[i]);
+        free(warnings.items[i]);
+    }
+    warnings.count = 0;
 }
 
 /* Under a new name, in the working directory. */
@@ -184,6 +198,7 @@ void destination_write(struct destination *destination, struct profile *profile,
     if (!output_commit(&output, &error)) {
         cli_fail("%s", error.text);
     }
+    say_warnings();
 }
 
 bool destination_is_table_on_terminal(const struct destination *destination)

@@ -12,6 +12,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <libiberty/libiberty.h>
 
@@ -20,6 +22,8 @@
 enum {
     MOST_LEADING_BLANKS = 1 << 20,
     MOST_REPLAYED = 4 << 20, /* an object that runs on past this is not the start of a log */
+    MOST_PROFILE_GIB = 1,
+    MOST_LOG_GIB = 64,
 };
 
 struct input {
@@ -28,6 +32,8 @@ struct input {
     const struct capture_request *request;
     int failure; /* errno of a failed read */
     bool is_object, is_too_long_to_replay;
+    uint64_t size; /* of a plain file, or else what the JSON parser has read so far */
+    uint64_t parsed;
     FILE *recorder;
     char *taken; /* by the JSON parser; valid once the recorder is closed */
     size_t taken_size, replayed;
@@ -42,12 +48,22 @@ static size_t read_on(struct input *input, void *buffer, size_t size)
     return size;
 }
 
+static bool is_too_large_for_a_profile(const struct input *input)
+{
+    return input->is_too_long_to_replay && input->size > (uint64_t)MOST_PROFILE_GIB << 30;
+}
+
 static size_t feed_parser(void *buffer, size_t size, void *user)
 {
     struct input *input = user;
     bool is_first = ftell(input->recorder) == 0;
     size = read_on(input, buffer, size);
     input->is_too_long_to_replay = ftell(input->recorder) > MOST_REPLAYED;
+    input->parsed += size;
+    input->size = MAX(input->size, input->parsed);
+    if (is_too_large_for_a_profile(input)) {
+        return (size_t)-1;
+    }
     fwrite(buffer, 1, input->is_too_long_to_replay ? 0 : size, input->recorder);
     if (is_first && size >= strlen(UTF8_BOM) && memcmp(buffer, UTF8_BOM, strlen(UTF8_BOM)) == 0) {
         memset(buffer, ' ', strlen(UTF8_BOM));
@@ -114,6 +130,10 @@ static void explain_failure(const struct input *input, const json_error_t *synta
         error_set(error, "%s is firmware, not a log: profile it with 'cycspan run'", input->name);
     } else if (starts_with(input, "\xff\xfe{")) {
         error_set(error, "%s is in UTF-16: save it as UTF-8, as -o does", input->name);
+    } else if (is_too_large_for_a_profile(input)) {
+        error_set(error,
+                  "%s is above the limit of %d GiB for a saved profile: profile less at once",
+                  input->name, MOST_PROFILE_GIB);
     } else if (input->is_too_long_to_replay ||
                (has_taken(input, "\"schema\"") && has_taken(input, "\"clock_hz\""))) {
         error_set(error, "%s is a damaged profile: line %d: %s; save it again with -o", input->name,
@@ -167,6 +187,21 @@ static bool read_either(struct input *input, const struct image *image, struct p
     return is_read;
 }
 
+/* A device such as /dev/zero never ends. */
+static bool will_end(struct input *input, struct error *error)
+{
+    struct stat status = {0};
+    int descriptor = fileno(input->stream);
+    fstat(descriptor, &status);
+    input->size = (uint64_t)status.st_size;
+    if (S_ISCHR(status.st_mode) && !isatty(descriptor) && getc(input->stream) != EOF) {
+        return error_set(error, "%s is a device: give a file or a pipe", input->name);
+    }
+    return input->size <= (uint64_t)MOST_LOG_GIB << 30 ||
+           error_set(error, "%s is above the limit of %d GiB: cut out the part that is wanted",
+                     input->name, MOST_LOG_GIB);
+}
+
 bool input_read(const char *path, const struct image *image, const struct swo_options *swo,
                 const struct capture_request *request, struct profile *profile, struct error *error)
 {
@@ -175,9 +210,9 @@ bool input_read(const char *path, const struct image *image, const struct swo_op
                           .stream = is_standard ? stdin : fopen(path, "re"),
                           .request = request};
     input.failure = input.stream ? 0 : errno;
-    bool is_read =
-        input.stream && (swo ? swo_read(input.stream, input.name, image, swo, profile, error)
-                             : read_either(&input, image, profile, error));
+    bool is_read = input.stream && will_end(&input, error) &&
+                   (swo ? swo_read(input.stream, input.name, image, swo, profile, error)
+                        : read_either(&input, image, profile, error));
     if (swo && input.stream && ferror(input.stream)) {
         input.failure = errno;
     }

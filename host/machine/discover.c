@@ -197,15 +197,16 @@ static void name_entries(const struct search *search, struct image *image)
     }
 }
 
-static void follow_vectors(struct search *search, const struct image *image)
+/* `vectors` is NULL if the image has none. */
+static void follow_vectors(struct search *search, const struct image *image,
+                           const struct vectors *vectors)
 {
-    struct vectors vectors;
-    if (!vectors_find(image, &vectors)) {
+    if (!vectors) {
         go_to(search, (uint32_t)image->entry & ~1U, image->entry ? ENTRY : 0);
         return;
     }
-    go_to(search, vectors.initial_pc - 1, ENTRY);
-    for (uint32_t at = vectors.address + 4; holds(search, at, 4); at += 4) {
+    go_to(search, vectors->initial_pc - 1, ENTRY);
+    for (uint32_t at = vectors->address + 4; holds(search, at, 4); at += 4) {
         uint32_t handler = number_at(search, at, 4);
         if (handler && !vectors_is_code_pointer(image, handler)) {
             break;
@@ -218,6 +219,8 @@ static void follow_vectors(struct search *search, const struct image *image)
 
 void discover_functions(struct image *image)
 {
+    struct vectors vectors; /* found first: no function can be looked up until they are sorted */
+    bool has_vectors = vectors_find(image, &vectors);
     for (size_t i = 0; i < image->segments.count; i++) {
         const struct image_segment *segment = &image->segments.items[i];
         if (!segment->executable) {
@@ -227,7 +230,7 @@ void discover_functions(struct image *image)
                                 .start = (uint32_t)segment->run_address,
                                 .size = (uint32_t)segment->file_size,
                                 .marks = xcalloc(segment->file_size / 2 + 1, 1)};
-        follow_vectors(&search, image);
+        follow_vectors(&search, image, has_vectors ? &vectors : NULL);
         explore(&search);
         /* The surest go first, so that a switch's cases are known before its table is reached. */
         for (size_t j = 0, count = image->segments.count; j < 2 * count; j++) {

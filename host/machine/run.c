@@ -11,6 +11,7 @@
 
 enum {
     DEFAULT_SECONDS = 3600,
+    DEFAULT_TRAFFIC_MIB = 1024,
     PROGRESS_INTERVAL_MS = 200,
     MAX_NOTES = 32,
     MAX_RESETS_BY_FAULT = 3,
@@ -49,8 +50,21 @@ void run_note(struct machine *machine, const char *format, ...)
     }
 }
 
+void run_count_traffic(struct machine *machine, size_t size)
+{
+    machine->traffic_bytes += size;
+    if (!machine->options.max_cycles && machine->traffic_bytes > (uint64_t)DEFAULT_TRAFFIC_MIB
+                                                                     << 20) {
+        run_end(machine, PROFILE_END_CUT_SHORT,
+                "endless output or input: stopped at the default limit of %d MiB; --max-cycles "
+                "lifts it",
+                DEFAULT_TRAFFIC_MIB);
+    }
+}
+
 void run_print(struct machine *machine, const void *bytes, size_t size)
 {
+    run_count_traffic(machine, size);
     if (machine->options.console) {
         machine->options.console(machine->options.user, bytes, size);
     }

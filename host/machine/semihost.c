@@ -171,7 +171,7 @@ static uint32_t remove_or_rename(struct machine *machine, const uint32_t *words,
 static uint32_t write_file(struct machine *machine, const struct semihost_file *file,
                            uint32_t address, uint32_t left)
 {
-    while (left > 0) {
+    while (left > 0 && !machine->has_ended) {
         uint8_t chunk[CHUNK_BYTES];
         ssize_t size = (ssize_t)earlier(left, sizeof chunk);
         if (!memory_read(&machine->memory, address, chunk, (size_t)size)) {
@@ -183,6 +183,8 @@ static uint32_t write_file(struct machine *machine, const struct semihost_file *
         } else if ((size = write(file->descriptor, chunk, (size_t)size)) <= 0) {
             fail(machine, errno);
             break;
+        } else {
+            run_count_traffic(machine, (size_t)size);
         }
         address += (uint32_t)size;
         left -= (uint32_t)size;
@@ -200,7 +202,9 @@ static uint32_t read_file(struct machine *machine, struct semihost_file *file, u
     }
     if (file->kind == SEMIHOST_HOST_FILE) {
         uint32_t count = host_result(machine, read(file->descriptor, buffer, size));
-        return count == FAILED ? size : size - count;
+        count = count == FAILED ? 0 : count;
+        run_count_traffic(machine, count);
+        return size - count;
     }
     for (; file->kind == SEMIHOST_FEATURES && file->position < sizeof features && size > 0;
          size--) {

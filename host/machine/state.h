@@ -175,6 +175,7 @@ struct machine {
     bool has_ended, hit_limit;
     enum profile_end end;
     char *end_reason;
+    uint64_t traffic_bytes;
     ARRAY(char *) notes;
     struct faults faults;
 
@@ -221,6 +222,8 @@ void run_plan(struct machine *machine); /* works out `due` and `deadline` again 
 void run_set_deadline(struct machine *machine);
 void run_end(struct machine *machine, enum profile_end end, const char *format, ...) PRINTF_LIKE(3);
 void run_note(struct machine *machine, const char *format, ...) PRINTF_LIKE(2); /* once each */
+/* Counts bytes that the firmware prints, reads or writes, and ends the run if they never stop. */
+void run_count_traffic(struct machine *machine, size_t size);
 void run_print(struct machine *machine, const void *bytes, size_t size);
 
 /* ---- follow.c: the way from block to block ---- */

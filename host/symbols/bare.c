@@ -10,8 +10,6 @@
 #include <libiberty/libiberty.h>
 
 enum {
-    MOST_FILE_BYTES = 256 << 20,
-    MOST_SEGMENTS = 1024,
     LARGEST_GAP = 4096, /* a smaller one is filled, as erased flash */
     RECORD_HEADER_BYTES = 4,
     BOOT_BLOCK_BYTES = 256, /* may come before the vector table, as on an RP2040 */
@@ -99,9 +97,8 @@ static bool join_records(struct image *image, const struct hex_file *file, struc
             size = MAX(size, next->address + next->size - first->address);
         }
         total += size;
-        if (image->segments.count == MOST_SEGMENTS || total > MOST_FILE_BYTES) {
-            return error_set(error, "%s is scattered over too much memory; give the .elf file",
-                             image->path);
+        if (!image_has_room(image, total, error)) {
+            return false;
         }
         uint8_t *bytes = image_own(image, memset(xmalloc(size), 0xFF, size));
         for (const struct record *record = first; record < next; record++) {
@@ -174,7 +171,7 @@ static bool read_raw(struct image *image, const uint8_t *bytes, size_t size, con
 bool bare_read(struct image *image, const uint32_t *base, struct error *error)
 {
     size_t size;
-    char *text = file_read(image->path, MOST_FILE_BYTES, &size, error);
+    char *text = file_read(image->path, IMAGE_MOST_LOADED_BYTES, &size, error);
     if (!text) {
         return false;
     }

@@ -4,9 +4,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +16,11 @@
 #include <libiberty/libiberty.h>
 
 #define CURE "give the .elf file that the linker wrote"
+
+enum {
+    MIB = 1 << 20,
+    MOST_FILE_MIB = 4096
+};
 
 static bool refuse_damaged(const struct image *image, struct error *error)
 {
@@ -23,6 +30,21 @@ static bool refuse_damaged(const struct image *image, struct error *error)
 static bool fits(uint64_t offset, uint64_t size, uint64_t file_size)
 {
     return offset <= file_size && size <= file_size - offset;
+}
+
+static bool is_within(const struct image *image, uint64_t count, uint64_t most, const char *what,
+                      struct error *error)
+{
+    return count <= most || error_set(error, "%s has more than the limit of %" PRIu64 " %s",
+                                      image->path, most, what);
+}
+
+bool image_has_room(const struct image *image, uint64_t total, struct error *error)
+{
+    return is_within(image, image->segments.count + 1, IMAGE_MOST_SEGMENTS,
+                     "segments: link it into fewer", error) &&
+           is_within(image, (total + MIB - 1) / MIB, IMAGE_MOST_LOADED_BYTES / MIB,
+                     "MiB to load: link its largest data as NOLOAD", error);
 }
 
 static bool open_file(struct image *image, uint64_t *file_size, struct error *error)
@@ -42,7 +64,7 @@ static bool open_file(struct image *image, uint64_t *file_size, struct error *er
         return error_set(error, "%s is empty: " CURE, image->path);
     }
     *file_size = (uint64_t)status.st_size;
-    return true;
+    return is_within(image, (*file_size + MIB - 1) / MIB, MOST_FILE_MIB, "MiB: " CURE, error);
 }
 
 static bool is_elf(const struct image *image)
@@ -106,25 +128,30 @@ static bool is_constant_code(Elf *elf, const GElf_Phdr *segment)
     return has_code && segment->p_filesz == segment->p_memsz;
 }
 
-static bool read_segments(struct image *image)
+static bool read_segments(struct image *image, struct error *error)
 {
     Elf *elf = image->reader->elf;
     size_t count = 0;
+    uint64_t total = 0;
     if (elf_getphdrnum(elf, &count) != 0) {
-        return false;
+        return refuse_damaged(image, error);
     }
     for (size_t i = 0; i < count; i++) {
         GElf_Phdr header;
         if (!gelf_getphdr(elf, (int)i, &header)) {
-            return false;
+            return refuse_damaged(image, error);
         }
         if (header.p_type != PT_LOAD || header.p_memsz == 0) {
             continue;
         }
+        total += MIN(header.p_filesz, UINT32_MAX);
+        if (!image_has_room(image, total, error)) {
+            return false;
+        }
         int64_t offset = header.p_filesz ? (int64_t)header.p_offset : 0;
         Elf_Data *data = elf_getdata_rawchunk(elf, offset, header.p_filesz, ELF_T_BYTE);
         if (!data || header.p_filesz > header.p_memsz) {
-            return false;
+            return refuse_damaged(image, error);
         }
         *ARRAY_PUSH(image->segments) = (struct image_segment){
             .load_address = header.p_paddr,
@@ -139,22 +166,25 @@ static bool read_segments(struct image *image)
     return true;
 }
 
-static bool read_sections(struct image *image, uint64_t file_size)
+static bool read_sections(struct image *image, uint64_t file_size, struct error *error)
 {
     struct image_reader *reader = image->reader;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(reader->elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) ||
             (header.sh_type != SHT_NOBITS && !fits(header.sh_offset, header.sh_size, file_size))) {
-            return false;
+            return refuse_damaged(image, error);
         }
         if (header.sh_type == SHT_SYMTAB) {
-            reader->symbols = elf_getdata(section, NULL);
-            if (!reader->symbols) {
+            size_t count = header.sh_size / gelf_fsize(reader->elf, ELF_T_SYM, 1, EV_CURRENT);
+            if (!is_within(image, count, IMAGE_MOST_SYMBOLS, "symbols: strip some", error)) {
                 return false;
             }
-            reader->symbol_count =
-                header.sh_size / gelf_fsize(reader->elf, ELF_T_SYM, 1, EV_CURRENT);
+            reader->symbols = elf_getdata(section, NULL);
+            if (!reader->symbols) {
+                return refuse_damaged(image, error);
+            }
+            reader->symbol_count = count;
             reader->symbol_names = header.sh_link;
         } else if (header.sh_type == SHT_ARM_ATTRIBUTES && reader->is_arm) {
             const Elf_Data *data = elf_rawdata(section, NULL);
@@ -184,12 +214,13 @@ static bool read_elf(struct image *image, uint64_t file_size, struct error *erro
     if (!begin_elf(image, error) || !read_header(image, file_size, error)) {
         return false;
     }
-    if (!read_segments(image) || !read_sections(image, file_size)) {
-        return refuse_damaged(image, error);
+    if (!read_segments(image, error) || !read_sections(image, file_size, error)) {
+        return false;
     }
     read_build_id(image);
     functions_read(image);
-    return true;
+    return is_within(image, image->functions.count, IMAGE_MOST_FUNCTIONS,
+                     "functions: link with --gc-sections", error);
 }
 
 bool image_refuse_base(const struct image *image, struct error *error)

@@ -7,6 +7,13 @@
 
 #include <gelf.h>
 
+enum {
+    IMAGE_MOST_LOADED_BYTES = 256 << 20,
+    IMAGE_MOST_SEGMENTS = 256, /* Unicorn aborts at about 1,000 memories, and each may need three */
+    IMAGE_MOST_SYMBOLS = 1 << 22,
+    IMAGE_MOST_FUNCTIONS = 1 << 20,
+};
+
 struct image_reader {
     int descriptor;
     Elf *elf;
@@ -23,6 +30,8 @@ void attributes_read(struct image *image, const uint8_t *bytes, size_t size);
 
 bool bare_read(struct image *image, const uint32_t *base, struct error *error);
 bool image_refuse_base(const struct image *image, struct error *error);
+/* For one more segment, which brings the bytes that are loaded to `total`. */
+bool image_has_room(const struct image *image, uint64_t total, struct error *error);
 void *image_own(struct image *image, void *memory); /* to be freed with it */
 
 void functions_read(struct image *image);
