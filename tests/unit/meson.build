@@ -17,11 +17,13 @@ rig_sources = files('core_rig.c')
 rig_args = ['-include' + meson.current_source_dir() / 'core_stack.h']
 foreach build, parts : {
   'default': [[], ['calls', 'clocks', 'contexts', 'wraps']],
-  'small': [['FUNCTIONS=4', 'DEPTH=32', 'CONTEXTS=3'], ['limits']],
+  'small': [['FUNCTIONS=4', 'DEPTH=32', 'CONTEXTS=3'], ['limits', 'edges']],
   'narrow': [['EVENTS=8'], ['events']],
   'totals': [['EVENTS=5', 'EVENT_TOTALS=1'], ['events']],
   'chained': [['EVENTS=4', 'EVENT_TOTALS=1'], ['events']],
   'wall': [['WALL_CLOCK=1'], ['wall']],
+  'trace': [['TRACE=18'], []],
+  'protected': [['PROTECTED_RAM=1'], []],
 }
   settings = []
   foreach setting : parts[0]
@@ -37,11 +39,10 @@ foreach build, parts : {
   set_variable('rig_' + build, {'dependencies': [rig]})
 endforeach
 
-# Call counts, operators and OpenMV's adapter: each build's suite, settings and further sources.
+# Call counts and OpenMV's adapter: each build's suite, settings and further sources.
 openmv = files('../../core/adapters/openmv/omv_profiler.c')
 foreach build, parts : {
   'call_counts': ['call_counts', ['-DCYSP_CFG_CALL_COUNTS=8', '-DCYSP_CFG_ARCS=12'], []],
-  'operators': ['operators', [], []],
   'openmv': ['openmv', ['-DOMV_PROFILER_ENABLE=1', '-DOMV_PROFILER_IRQ_ENABLE=0'], openmv],
   'openmv_events': ['openmv',
     ['-DOMV_PROFILER_ENABLE=1', '-DOMV_PROFILER_IRQ_ENABLE=1', '-DCYSP_CFG_EVENTS=8'], openmv],
@@ -53,6 +54,18 @@ endforeach
 suites += {
   'hw': rig_default,
   'hw_beside_narrow': rig_totals + {'main': 'test_hw.c'},
+  'hw_edges': rig_default,
+  'dump': rig_default,
+  'operators': rig_default,
+  'operator_edges': rig_default,
+  'print': rig_default,
+  'protected': rig_protected,
+  'sim_registers': rig_default,
+  'stats': rig_default,
+  'trace_ring': rig_trace + {'main': 'test_trace.c'},
+  'month': rig_default + {'suite': 'long'},
+  'month_chained': rig_chained + {'main': 'test_month.c', 'suite': 'long'},
+  'month_narrow': rig_narrow + {'main': 'test_month.c', 'suite': 'long'},
   'snapshot': rig_default,
   'neuralspot': rig_default + {
     'sources': files('../../core/adapters/neuralspot/ns_cache_profile.c',
@@ -61,9 +74,9 @@ suites += {
     'c_args': ['-DAM_PART_APOLLO4P']},
 }
 
-suites += {'counters': {'c_args': rig_args, 'dependencies': [host_dep],
-  'include_directories': include_directories('../../core/adapters/px4'),
-  'sources': [core_host_sources, rig_sources, files('../../core/adapters/px4/perf_counter.c')]}}
+px4 = rig_default + {'sources': files('../../core/adapters/px4/perf_counter.c'),
+  'include_directories': include_directories('../../core/adapters/px4')}
+suites += {'counters': px4, 'counter_edges': px4}
 
 foreach name, suite : suites
   program = executable('test_' + name,
@@ -72,5 +85,5 @@ foreach name, suite : suites
     link_args: suite.get('link_args', []),
     include_directories: suite.get('include_directories', []),
     dependencies: [cmocka, suite.get('dependencies', [])])
-  test(name, program, suite: 'unit', timeout: 300)
+  test(name, program, suite: suite.get('suite', 'unit'), timeout: 300)
 endforeach

@@ -49,6 +49,9 @@ static inline int run_from_cold(const struct CMUnitTest *tests, size_t count)
         }
         wait(&status);
         failures += status != 0;
+        if (WIFSIGNALED(status)) { /* cmocka catches a crash, so this is an order to stop */
+            break;
+        }
     }
     return failures;
 }

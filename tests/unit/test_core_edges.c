@@ -1,0 +1,303 @@
+/* SPDX-License-Identifier: MIT */
+/* The function profiler when hooks go missing: no privilege, NMIs, stops and ended tasks. It has
+ * 4 functions, 32 frames and 3 contexts. */
+#include "cold.h"
+
+#include <cycspan/call_counts.h>
+
+enum {
+    DOUBTED = PROFILE_LOWER_BOUND | PROFILE_ESTIMATE
+};
+
+static const char tasks[8];
+
+static void enter_many(uintptr_t function, unsigned calls)
+{
+    while (calls--) {
+        enter(function);
+    }
+}
+
+HANDLER(isr)
+{
+    call(ISR, 5);
+}
+
+HANDLER(stray_exit)
+{
+    __cyg_profile_func_exit((void *)ISR, NULL);
+}
+
+HANDLER(nesting_isr)
+{
+    enter(ISR);
+    work(1);
+    run_handler(CYSP_SIM_NMI, isr);
+    leave(ISR);
+}
+
+CASE(a_stop_and_a_start_keep_an_open_call_unless_it_may_have_ended)
+{
+    start_on(CYSP_SIM_M4);
+    enter(MAIN);
+    enter(F);
+    work(3);
+    cysp_stop();
+    call(G, 100);
+    run_handler(IRQ, isr);
+    cysp_task_switch(tasks, NULL);
+    cysp_task_switch(NULL, NULL);
+    cysp_start(RIG_HZ);
+    work(4);
+    dump();
+    assert_row(F, 1, 7, 7, PROFILE_OPEN);
+    cysp_stop();
+    jump_out_of(1);
+    leave(MAIN); /* not the innermost */
+    cysp_start(RIG_HZ);
+    work(100);
+    dump();
+    assert_row(F, 1, 7, 7, PROFILE_LOWER_BOUND);
+    assert_row(MAIN, 1, 0, 7, PROFILE_LOWER_BOUND);
+}
+
+CASE(a_task_switch_inside_a_call_made_while_stopped_ends_the_open_calls)
+{
+    start_on(CYSP_SIM_M4);
+    enter(F);
+    cysp_stop();
+    enter(G);
+    cysp_task_switch(tasks, NULL);
+    leave(G);
+    cysp_reset();
+    cysp_start(RIG_HZ);
+    dump();
+    assert_null(rig_row(F));
+}
+
+CASE(an_exit_in_a_handler_that_never_entered_is_a_loss)
+{
+    start_on(CYSP_SIM_M4);
+    enter(F);
+    run_handler(IRQ, stray_exit);
+    work(2);
+    leave(F);
+    dump();
+    assert_int_equal(rig_loss("unmatched_exit"), 1);
+    assert_row(F, 1, 2, 2, EXACT);
+    enter(F);
+    cysp_stop();
+    run_handler(IRQ, stray_exit);
+    cysp_start(RIG_HZ);
+    dump();
+    assert_row(F, 2, 2, 2, PROFILE_LOWER_BOUND);
+}
+
+CASE(an_nmi_under_a_mask_is_no_loss_while_stopped)
+{
+    start_on(CYSP_SIM_M4);
+    call(F, 1);
+    cysp_stop();
+    masked(run_handler(CYSP_SIM_NMI, isr));
+    cysp_start(RIG_HZ);
+    run_handler(IRQ, nesting_isr);
+    dump();
+    assert_row(ISR, 2, 6, 6, EXACT);
+    assert_whole_run(7);
+    enter(F);
+    enter(G);
+    masked(run_handler(CYSP_SIM_HARD_FAULT, isr));
+    leave(G);
+    leave(F);
+    dump();
+    assert_int_equal(rig_loss("nmi_in_hook"), 1);
+    assert_row(G, 1, 5, 5, PROFILE_ESTIMATE);
+    assert_row(F, 2, 1, 6, PROFILE_ESTIMATE);
+    assert_row(ISR, 2, 6, 6, PROFILE_LOWER_BOUND);
+    cysp_reset();
+    call(ISR, 1);
+    call(G, 1);
+    dump();
+    assert_row(ISR, 1, 1, 1, EXACT);
+    assert_row(G, 1, 1, 1, EXACT);
+}
+
+CASE(an_unprivileged_call_flags_its_own_row_and_its_callers)
+{
+    start_on(CYSP_SIM_M4);
+    unprivileged(call(G, 1), cysp_task_switch(tasks, "unseen"), cysp_task_end(NULL));
+    call(G, 1);
+    call(F, 1);
+    enter(MAIN);
+    unprivileged(call(G, 2), call(G, 2));
+    leave(MAIN);
+    cysp_stop();
+    unprivileged(call(F, 1));
+    dump();
+    assert_int_equal(rig_loss("unprivileged_call"), 3);
+    assert_int_equal(profile.contexts.count, 1);
+    assert_row(G, 1, 1, 1, PROFILE_LOWER_BOUND);
+    assert_row(F, 1, 1, 1, EXACT);
+    assert_row(MAIN, 1, 4, 4, PROFILE_ESTIMATE);
+}
+
+CASE(one_missed_function_flags_no_neighbour)
+{
+    start_on(CYSP_SIM_M4);
+    for (uintptr_t missed = F; missed < F + 16 * 70; missed += 16) {
+        cysp_reset();
+        unprivileged(call(missed, 1));
+        const uintptr_t functions[] = {missed, missed + 16, missed - 16, missed + 16 * 32};
+        for (size_t i = 0; i < COUNT_OF(functions); i++) {
+            call(functions[i], 1);
+        }
+        dump();
+        for (size_t i = 0; i < COUNT_OF(functions); i++) {
+            assert_row(functions[i], 1, 1, 1, i ? EXACT : PROFILE_LOWER_BOUND);
+        }
+    }
+}
+
+CASE(a_task_that_ends_leaves_its_time_and_closes_its_calls)
+{
+    rig_power_on(CYSP_SIM_M4);
+    cysp_task_switch(tasks, "early");
+    cysp_task_end(tasks + 1);
+    rig_start();
+    enter(F);
+    work(3);
+    cysp_task_switch(tasks, "renamed");
+    cysp_task_switch(tasks + 1, "second");
+    cysp_task_end(tasks + 2);
+    work(4);
+    dump_raw();
+    unsigned first = raw_field('C', 0, 1) != (uintptr_t)tasks;
+    assert_line('C', first, "early", 0, (uintptr_t)tasks, 3, 0);
+    assert_line('C', !first, "second", 0, (uintptr_t)tasks + 1, 4, 0);
+    cysp_stop();
+    cysp_task_end(tasks);
+    dump();
+    assert_row(F, 1, 3, 3, EXACT);
+    assert_false(rig_row(F)->has_extremes);
+    assert_int_equal(rig_cycles_in(PROFILE_ROW_UNTRACKED), 4);
+    assert_whole_run(7);
+}
+
+CASE(nested_handlers_with_no_context_share_the_lost_one)
+{
+    start_on(CYSP_SIM_M4);
+    cysp_task_switch(tasks, NULL);
+    cysp_task_switch(tasks + 1, NULL);
+    enter(F);
+    run_handler(IRQ, nesting_isr);
+    work(2);
+    leave(F);
+    dump();
+    assert_int_equal(rig_loss("contexts_full"), 2);
+    assert_row(F, 1, 2, 2, EXACT);
+    assert_row(ISR, 2, 0, 0, PROFILE_LOWER_BOUND);
+    assert_int_equal(rig_statistic("deepest_stack"), 1);
+}
+
+CASE(a_jump_within_the_spilled_calls_ends_at_the_outermost)
+{
+    start_on(CYSP_SIM_M4);
+    enter_many(F, 32);
+    enter(G);
+    enter(MAIN);
+    work(5);
+    jump_out_of(1);
+    leave_by_tail_call(G);
+    for (int i = 0; i < 32; i++) {
+        work(1);
+        leave(F);
+    }
+    dump();
+    assert_int_equal(rig_loss("stack_too_deep"), 2);
+    assert_int_equal(rig_loss("unmatched_exit"), 0);
+    assert_int_equal(rig_statistic("deepest_stack"), 34);
+    assert_int_equal(rig_row(F)->calls, 32);
+    assert_int_equal(rig_row(F)->total_cycles, 37);
+}
+
+CASE(an_exit_that_may_be_a_spilled_calls_casts_doubt_past_a_reset)
+{
+    start_on(CYSP_SIM_M4);
+    enter(MAIN);
+    enter_many(F, 31);
+    enter(G);
+    enter(F);
+    jump_out_of(2);
+    leave(F);
+    cysp_reset();
+    dump();
+    assert_int_equal(rig_row(MAIN)->flags, DOUBTED | PROFILE_OPEN);
+    assert_int_equal(rig_statistic("deepest_stack"), 31);
+}
+
+CASE(recursion_may_end_by_tail_calls)
+{
+    start_on(CYSP_SIM_M4);
+    for (int round = 0; round < 2; round++) {
+        enter_many(F, 3);
+        for (int i = 0; i < 3; i++) {
+            work(1);
+            leave_by_tail_call(F);
+        }
+    }
+    dump();
+    assert_row(F, 6, 6, 6, EXACT);
+    assert_extremes(F, 1, 3);
+}
+
+CASE(a_repeated_call_takes_the_fast_path_after_any_upheaval)
+{
+    start_on(CYSP_SIM_M4);
+    for (int upheaval = 0; upheaval < 4; upheaval++) {
+        enter(F);
+        if (upheaval == 1) {
+            call(F, 1);
+        } else if (upheaval == 2) {
+            cysp_task_switch(tasks, NULL);
+            call(F, 1);
+            cysp_task_switch(NULL, NULL);
+        } else if (upheaval == 3) {
+            work(WRAP / 2);
+        }
+        leave(F);
+        assert_steps(6, call(F, 1));
+    }
+}
+
+HANDLER(count_call)
+{
+    cysp_count_call(F, MAIN);
+}
+
+CASE(call_counts_join_only_a_running_session_and_only_when_it_is_safe)
+{
+    uint32_t cursor = 0;
+    struct cysp_call_count taken;
+    rig_power_on(CYSP_SIM_M4);
+    unprivileged(cysp_call_counts_start());
+    rig_start();
+    cysp_call_counts_start();
+    cysp_stop();
+    cysp_count_call(F, MAIN);
+    assert_string_equal(dump_raw(), "HHE");
+    cysp_start(RIG_HZ);
+    unprivileged(cysp_count_call(F, MAIN));
+    masked(run_handler(CYSP_SIM_NMI, count_call), run_handler(CYSP_SIM_HARD_FAULT, count_call));
+    masked(cysp_count_call(F, MAIN));
+    cysp_count_call(F, MAIN);
+    assert_string_equal(dump_raw(), "HGMHE");
+    assert_int_equal(raw_field('H', 0, 10), 1);
+    assert_line('G', 0, NULL, F, 2);
+    assert_line('M', 0, NULL, 512, 1, 0, 0, 0, 0, 2, 0, 0);
+    unprivileged(assert_false(cysp_call_counts_take(&cursor, &taken)));
+    assert_int_equal(cursor, 512);
+    call(G, 1);
+    cysp_reset();
+    dump();
+    assert_null(rig_row(F));
+}
