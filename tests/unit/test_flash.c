@@ -3,6 +3,7 @@
 
 #include "machine/timing/flash.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define ADD_W   0xF1020201U /* add.w r2, r2, #1 */
