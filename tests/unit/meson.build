@@ -74,7 +74,8 @@ suites += {
     'c_args': ['-DAM_PART_APOLLO4P']},
 }
 
-px4 = rig_default + {'sources': files('../../core/adapters/px4/perf_counter.c'),
+px4 = rig_default + {'c_args': rig_args,
+  'sources': files('../../core/adapters/px4/perf_counter.c'),
   'include_directories': include_directories('../../core/adapters/px4')}
 suites += {'counters': px4, 'counter_edges': px4}
 
