@@ -128,6 +128,10 @@ static void write_instructions(const struct annotation *annotation)
     struct grid grid = GRID_WITH(headings);
     grid.name_room = GRID_WIDEST_NAMES;
     for (size_t i = 0; i < count; i++) {
+        if (is_shown[i] && grid_has_rows(&grid) && !is_shown[i - 1]) {
+            grid_add_row(&grid, INK_DIM,
+                         GRID_CELLS(NULL, NULL, NULL, NULL, NULL, NULL, "...", NULL, NULL));
+        }
         if (is_shown[i]) {
             add_instruction(annotation, &annotation->list.items[i],
                             texts && !texts[i] ? "?"
@@ -154,10 +158,10 @@ static void write_costs(const struct annotation *annotation)
     const struct profile_address *sum = &annotation->sum;
     char *stalls = describe_stalls(sum, "", sum->cycles, figure_share);
     if (sum->executions) {
-        page_paragraph(page, "", "Its own cycles: %s issuing %s instructions%s%s.",
+        page_paragraph(page, "", "Its own cycles: %s issuing %s instruction%s%s%s.",
                        figure_share(sum->executions - sum->overlapped, sum->cycles).text,
-                       figure_count(sum->executions).text, stalls ? ", " : "",
-                       stalls ? stalls : "");
+                       figure_count(sum->executions).text, figure_plural(sum->executions),
+                       stalls ? ", " : "", stalls ? stalls : "");
     } else {
         page_paragraph(page, "",
                        "Samples do not tell why an instruction was slow, and may land on the one "

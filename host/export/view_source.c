@@ -16,6 +16,7 @@
 enum {
     LINES_AROUND = 2,
     TAB_WIDTH = 4,
+    LEAST_STALL_PERCENT = 5,
 };
 
 struct line {
@@ -95,6 +96,16 @@ static struct grid begin_grid(const char *last_heading)
     return grid;
 }
 
+/* Such as "40% memory access"; NULL if no stall matters. */
+static char *describe_main_stall(const struct profile_address *cost)
+{
+    enum profile_stall stall = profile_main_stall(cost);
+    double percent = cost->cycles ? 100.0 * (double)cost->stalls[stall] / (double)cost->cycles : 0;
+    return percent < LEAST_STALL_PERCENT
+               ? NULL
+               : text_format("%2.0f%% %s", percent, profile_stall_words(stall));
+}
+
 /* `cost` is NULL for a line that did not run. */
 static void add_row(const struct annotation *annotation, const struct profile_address *cost,
                     uint32_t number, const char *text, struct grid *grid)
@@ -106,11 +117,12 @@ static void add_row(const struct annotation *annotation, const struct profile_ad
         return;
     }
     uint64_t whole = annotation->sum.cycles;
-    enum profile_stall stall = profile_main_stall(cost);
+    char *stall = describe_main_stall(cost);
     grid_add_row(grid, ink_of_share(cost->cycles, whole),
                  GRID_CELLS(figure_share(cost->cycles, whole).text, figure_count(cost->cycles).text,
-                            GRID_IF(cost->samples, figure_count(cost->samples)),
-                            cost->stalls[stall] ? profile_stall_words(stall) : NULL, line, text));
+                            GRID_IF(cost->samples, figure_count(cost->samples)), stall, line,
+                            text));
+    free(stall);
     free(line);
 }
 
@@ -159,15 +171,17 @@ static char *expand_tabs(const char *text)
 struct listing {
     const struct annotation *annotation;
     const struct line *first, *end; /* of one file */
-    uint32_t definition;            /* the function's first line, or 0 if it is not in this file */
+    bool is_whole; /* if not, a line between two may have run, and must not look as if it had not */
+    uint32_t definition; /* the function's first line, or 0 if it is not in this file */
 };
 
 static bool is_near(const struct listing *listing, const struct line *next, uint64_t number)
 {
     bool is_before_start = number < listing->definition && next->number >= listing->definition;
-    return number == listing->definition ||
-           (next > listing->first && number <= (uint64_t)next[-1].number + LINES_AROUND) ||
-           (number + LINES_AROUND >= next->number && !is_before_start);
+    return listing->is_whole &&
+           (number == listing->definition ||
+            (next > listing->first && number <= (uint64_t)next[-1].number + LINES_AROUND) ||
+            (number + LINES_AROUND >= next->number && !is_before_start));
 }
 
 static void add_lines(const struct listing *listing, const struct quoted_file *file,
@@ -255,8 +269,8 @@ void annotation_write_source(const struct annotation *annotation)
                lines.list.items[end].file == lines.list.items[first].file) {
             end++;
         }
-        write_file(
-            &(struct listing){annotation, lines.list.items + first, lines.list.items + end, 0});
+        write_file(&(struct listing){annotation, lines.list.items + first, lines.list.items + end,
+                                     rest.cut.count == 0, 0});
     }
     ranking_write_rest(&rest, "line", &view->page);
     if (lines.list.count == 0) {

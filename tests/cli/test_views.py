@@ -240,7 +240,10 @@ def test_an_annotation_has_the_source_and_objdumps_instructions(cycspan, elf, pr
     assert column(lines, "source") == TEXT[line_of("int32_t filter(") - 1:][:8]
     assert sum(row["cycles"] or 0 for row in lines) == cycles
     hottest = max(lines, key=lambda row: row["cycles"] or 0)
-    assert (hottest["line"], hottest["main stall"]) == (line_of("+= weigh"), "multi-cycle")
+    dividing = sum(row.get("multi_cycle", 0) for row in profile["addresses"]
+                   if profile["functions"][row["function"]]["name"] == "filter")
+    assert hottest["line"] == line_of("+= weigh")
+    assert hottest["main stall"] == f"{dividing / hottest['cycles']:.0%} multi-cycle"
     assert column(grid(text, "Inlined in"), "function") == ["weigh"]
 
     listing = tool("arm-none-eabi-objdump", "--disassemble=filter", "--no-show-raw-insn", elf)
@@ -263,9 +266,10 @@ def test_an_inlined_function_is_annotated_across_its_hosts(show):
 
 def test_a_long_annotation_keeps_its_costliest_rows(show):
     text = show("--annotate", "filter", "--top", 1)
-    assert [row["line"] for row in grid(text, "By line") if row["cycles"]] == [line_of("+= weigh")]
+    assert column(grid(text, "By line"), "line") == [line_of("+= weigh")]
     assert "multi-cycle" in grid(text, "By instruction")[0]["stalls in a run"]
     assert "... and 4 more lines" in text and "... and 15 more instructions" in text
+    assert column(grid(show("--annotate", "filter", "--top", 2), "By instr"), "address")[1] == "..."
 
 
 def test_a_saved_profile_gives_every_view_again_and_holds_no_source(cycspan, elf, show, saved):

@@ -258,8 +258,10 @@ uint32_t flash_run_block(struct flash *flash, const struct flash_plan *plan, uin
         if (read->index >= first) {
             uint32_t wait = read->is_data ? read_data(flash, read->line)
                                           : read_code(flash, read->line, now + read->cycle + extra);
-            tally[read->index] += wait;
-            extra += wait;
+            if (wait) {
+                tally[read->index] += wait;
+                extra += wait;
+            }
         }
     }
     return extra;
