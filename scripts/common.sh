@@ -15,7 +15,7 @@ test_packages=("${demo_packages[@]}"
     g++ clang lld libclang-rt-dev libcmocka-dev python3-pytest qemu-system-arm time
     libstdc++-arm-none-eabi-newlib picolibc-arm-none-eabi libxxhash-dev
     chromium chromium-driver python3-selenium fonts-dejavu-core
-    golang-go valgrind cmark-gfm python3-jsonschema
+    golang-go valgrind cmark-gfm python3-jsonschema libdevel-nytprof-perl
     python3-junitparser python3-yaml jq
     cmake make git zsh fish bash-completion mandoc)
 release_packages=("${demo_packages[@]}"

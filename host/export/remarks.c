@@ -62,8 +62,8 @@ struct remarks remarks_of(const struct profile *profile, const struct export_opt
     struct remarks remarks = {.options = options};
     char *rest = NULL;
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        bool is_title = !strchr(line, ' ');
-        if (!is_title) {
+        bool is_signpost = !strchr(line, ' ') || strstr(line, ": see below.");
+        if (!is_signpost) {
             add_line(&remarks, line + (strncmp(line, "- ", 2) == 0 ? 2 : 0),
                      place == REMARKS_AS_WARNINGS);
         }

@@ -9,6 +9,7 @@ import subprocess
 from collections import Counter
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import jsonschema
 from selenium.webdriver.support.wait import WebDriverWait
@@ -16,6 +17,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 from toolchain import ROOT
 
 SPEEDSCOPE = ROOT / "build/npm/node_modules/speedscope/dist/release"
+FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"  # where Debian has it
 
 
 @dataclass
@@ -50,6 +52,16 @@ def folded(path):
         assert not re.search(r"\s\d+(\.\d*)?$", stack)
         reading.add_stack(stack.split(";"), int(weight))
     return reading.tidy()
+
+
+def flame_graph(path):
+    """The width of each name's boxes, in the picture that flamegraph.pl draws."""
+    picture = ElementTree.fromstring(output_of("perl", FLAMEGRAPH, "--minwidth=0", path))
+    widths = Counter()
+    for title in picture.iterfind(".//{*}title"):
+        name, width = re.fullmatch(r"(.*) \(([\d,]+) samples, .*\)", title.text).groups()
+        widths[name] += int(width.replace(",", ""))
+    return widths
 
 
 def speedscope(path):

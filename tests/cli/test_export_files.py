@@ -81,6 +81,14 @@ def test_each_name_comes_back_with_its_own_cycles(export, format):
         name: 100 + i for i, name in enumerate(NAMES)}
 
 
+def test_flamegraph_draws_each_name(export):
+    widths = readers.flame_graph(export(AWKWARD, "folded")[0])
+    assert {unspelled(name): width for name, width in widths.items()} == {
+        "all": AWKWARD["total"]["cycles"],
+        **{row["name"].translate(str.maketrans("<>", "()")): row["total_cycles"]  # its own habit
+           for row in AWKWARD["functions"]}}
+
+
 @pytest.mark.parametrize("format", READERS)
 def test_namesakes_stay_apart(export, format):
     profile = made(["main", "init", "init"], [(None, 0, 1), (0, 1, 2), (0, 2, 4)])
@@ -186,7 +194,7 @@ def test_what_qualifies_the_numbers_is_in_the_file_or_else_said(export, format, 
 def test_a_run_tells_its_fault_once(firmware, cycspan, tmp_path):
     elf = firmware("int main(void) { __builtin_trap(); }")
     said = cycspan("run", elf, "-o", tmp_path / "a.folded", status=3).stderr
-    assert said.count("cycspan: Fault: ") - said.count("Fault: see below") == 1
+    assert said.count("Fault") == 1
 
 
 @pytest.mark.parametrize("format", FILES)

@@ -137,6 +137,13 @@ def test_totals_that_folded_recursion_changes_are_owned_up_to(firmware, cycspan,
     assert "some functions (1), such as c" in said
 
 
+def test_flamegraph_draws_our_totals(export):
+    subject, path, _ = export("modelled", "folded")
+    widths = readers.flame_graph(path)
+    assert widths.pop("all") == subject.profile["total"]["cycles"]
+    assert of_functions(widths) == subject.figures("total_cycles", only_functions=True)
+
+
 def test_contexts_stay_apart(export):
     subject, path, _ = export("modelled", "folded")
     awake = [row for row in subject.profile["contexts"] if row["kind"] != "sleep"]
