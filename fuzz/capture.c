@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The capture reader. Each line of input that starts with a digit gets the mark and a true
  * checksum, or no mutation would get past that. The log must give one result however it is cut into
- * pieces, and whatever surrounds its lines. */
+ * pieces, and whatever surrounds its lines. One that begins with "elf" is read with an image. */
 #include "capture/capture.h"
 #include "readers.h"
 
@@ -14,6 +14,22 @@ struct reading {
     struct error error;
     bool is_read;
 };
+
+static struct image *saved_image;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc;
+    (void)argv;
+    saved_image = image_open(PROJECT_ROOT "/tests/saved/1/timeline.elf", &(struct error){0});
+    EXPECT(saved_image);
+    return 0;
+}
+
+static struct image *image_for(const uint8_t *data, size_t size)
+{
+    return size >= 3 && memcmp(data, "elf", 3) == 0 ? saved_image : NULL;
+}
 
 static char *make_log(const char *text, size_t size, const char *line_end, size_t *log_size)
 {
@@ -47,7 +63,8 @@ static struct reading read_log(const uint8_t *data, size_t size, const char *lin
     for (size_t at = 0; at < log_size; at += piece) {
         capture_feed(capture, log + at, MIN(piece, log_size - at));
     }
-    reading.is_read = capture_finish(capture, "log", NULL, &reading.profile, &reading.error);
+    reading.is_read =
+        capture_finish(capture, "log", image_for(data, size), &reading.profile, &reading.error);
     capture_destroy(capture);
     free(log);
     return reading;
@@ -71,7 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     REQUIRE(cycles, ==, plain.profile.cycles);
     if (plain.is_read) {
-        check_profile(&plain.profile, NULL);
+        check_profile(&plain.profile, image_for(data, size));
     }
     profile_free(&noisy.profile);
     return 0;

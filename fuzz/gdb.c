@@ -10,6 +10,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define DHCSR 0xE000EDF0U
+
 enum {
     LONGEST_RUN = 97,
     RUN_BIAS = 29
@@ -17,10 +19,14 @@ enum {
 
 static struct input input;
 static int server = -1;
+static uint8_t halt_status;
 static bool has_lied, was_honest;
 
 static uint8_t memory_at(uint32_t address)
 {
+    if (address >= DHCSR) {
+        return address == DHCSR + 2 ? halt_status : 0;
+    }
     return address & 0x40 ? 0 : (uint8_t)(address * 37 >> 2); /* zeros make runs */
 }
 
@@ -89,6 +95,9 @@ static bool answer(const char *request)
         return true;
     case '%':
         send_packet('%', "Stop:T05", 8, 0);
+        return true;
+    case 's':
+        halt_status = (uint8_t)take_byte(&input);
         return true;
     case 'd':
         was_honest = false; /* too many end the connection */
@@ -202,6 +211,7 @@ static void call(struct target *target, unsigned action)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     input = (struct input){data, data + MIN(size, 256)}; /* more could fill the socket */
+    halt_status = 0;
     has_lied = false;
     was_honest = true;
     struct target target = {.remote = {.name = "a socket pair", .timeout_ms = UINT32_MAX}};

@@ -3,12 +3,14 @@
  * machine. Any other input is also written out as HEX records, which must give the same bytes. */
 #include "check/check.h"
 #include "machine/machine.h"
+#include "machine/vectors.h"
 #include "readers.h"
 
 #include <ctype.h>
 #include <elf.h>
 
 #include <libiberty/libiberty.h>
+#include <zlib.h>
 
 enum {
     HEX_BASE = 0x0800FFC0, /* so that the records cross from one 64 KiB to the next */
@@ -49,6 +51,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 
 static void search(struct image *image)
 {
+    struct image_frames frames = {0};
     for (size_t i = 0; i < image->functions.count; i++) {
         const struct image_function *function = &image->functions.items[i];
         EXPECT(i == 0 || function[-1].address < function->address);
@@ -59,7 +62,31 @@ static void search(struct image *image)
         uint32_t line;
         EXPECT(!image_source_line(image, function->address, &file, &line) || file);
         EXPECT(!image_definition_line(image, function->address, &file, &line) || file);
+        for (uint64_t offset = 0; offset < MIN(function->size, 64); offset += 2) {
+            image_frames_at(image, function->address + offset, &frames);
+            EXPECT(!frames.list.count || !ARRAY_LAST(frames.list).inlined);
+        }
     }
+    free(frames.list.items);
+}
+
+/* A machine costs a hundred times all the rest, so each layout of pages gets one only once. */
+static bool is_new_layout(const struct image *image)
+{
+    static bool seen[1 << 20];
+    struct vectors vectors = {0};
+    vectors_find(image, &vectors);
+    uint64_t hash = vectors.initial_sp >> 20 | (uint64_t)image->architecture << 32;
+    for (size_t i = 0; i < image->segments.count; i++) {
+        const struct image_segment *segment = &image->segments.items[i];
+        const uint64_t facts[] = {segment->load_address >> 12, segment->run_address >> 12,
+                                  segment->file_size >> 12, segment->memory_size >> 12,
+                                  segment->writable + 2U * segment->executable};
+        hash = crc32(hash ^ hash >> 32, (const Bytef *)facts, sizeof facts);
+    }
+    bool is_new = !seen[hash % COUNT_OF(seen)];
+    seen[hash % COUNT_OF(seen)] = true;
+    return is_new;
 }
 
 static void load(struct image *image)
@@ -71,6 +98,9 @@ static void load(struct image *image)
     struct error error = {0};
     check_outcome(check_image(image, &findings, &error), &error);
     findings_free(&findings);
+    if (!is_new_layout(image)) {
+        return;
+    }
     error = (struct error){0};
     struct machine *machine =
         machine_create(image, &(struct machine_options){.chip = &no_chip}, &error);

@@ -8,7 +8,8 @@ root = meson.project_source_root()
 sanitizers = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
 compile = [clang, '-std=c11', '-O1', '-g1', '-I' + root / 'core/include', '-I' + root / 'host',
   '-I' + root / 'hal_sim/include', '-I' + meson.project_build_root() / 'host', sanitizers,
-  host_args, strict_warnings, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
+  '-DPROJECT_ROOT="@0@"'.format(root), host_args, strict_warnings,
+  '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 libraries = ['-lunicorn', '-liberty', '-ldw', '-lelf', '-ljansson', '-linih', '-lz', '-lm',
   '-lprotobuf-c']
 

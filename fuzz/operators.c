@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Operator events against a list of every event. Two recorders share a tiny table, and an
- * argument's low bit chooses one. The second byte gives the sizes of their logs. */
+ * argument's low bit chooses one. The second byte gives the sizes of their logs, and its top bit
+ * asks for a sweep of hardware events. */
 #include "board.h"
 
 #include <cycspan/operators.h>
@@ -16,6 +17,11 @@ static const char *const profilers[RECORDERS] = {"net", "net #2"};
 
 static struct cysp_operator_row rows[CYSP_OPERATOR_ROWS(5, 2)];
 static struct cysp_operator_table table;
+
+/* More than the PMU can chain at once. Each happens once a cycle. */
+static const uint32_t swept[] = {0x08, 0x06, 0x07, 0x21, 0x3C};
+static struct cysp_operator_sum sums[COUNT_OF(rows) * COUNT_OF(swept)];
+static struct cysp_operator_sweep sweep;
 
 static struct recorder {
     struct cysp_operators core;
@@ -129,6 +135,13 @@ static void check_row(const struct profile_operator *row)
     REQUIRE_BOUND(row->max_cycles, is_lower_bound, truth.max_cycles);
     EXPECT(is_lower_bound || !row->runs || row->min_cycles == truth.min_cycles);
     REQUIRE((row->flags & PROFILE_OPEN) != 0, ==, row->unended != 0);
+    for (size_t i = 0; i < row->events.count; i++) {
+        const struct profile_operator_event *sum = &row->events.items[i];
+        REQUIRE(sum->samples, <=, truth.runs);
+        REQUIRE_BOUND(sum->count, sum->lower_bound || sum->samples < truth.runs,
+                      truth.total_cycles);
+        EXPECT(sum->lower_bound || !sum->samples || sum->count / sum->samples >= truth.min_cycles);
+    }
 }
 
 /* No event is missing from the tags' rows, and one that has no operator's row is a loss. */
@@ -232,6 +245,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     table = (struct cysp_operator_table){"net", rows, .operator_capacity = 5, .tag_capacity = 2};
     static const size_t capacities[] = {1, 2, 3, 4, 5, 6, 8, 40};
     size_t sizes = take_byte(&input);
+    for (size_t i = 0; sizes >= 0x80 && i < COUNT_OF(swept); i++) {
+        EXPECT(cysp_sim_set_rate(&sim, swept[i], 1, 1));
+    }
+    EXPECT(sizes < 0x80 || cysp_operators_sweep(&table, &sweep, swept, COUNT_OF(swept), sums,
+                                                COUNT_OF(sums)) == CYSP_OK);
     for (size_t i = 0; i < RECORDERS; i++, sizes /= COUNT_OF(capacities)) {
         recorders[i].capacity = capacities[sizes % COUNT_OF(capacities)];
         recorders[i].log = malloc(recorders[i].capacity * sizeof *recorders[i].log);

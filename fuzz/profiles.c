@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Whatever a reader accepts goes on to the exporters, which trust it. */
 #include "export/diff_format.h"
+#include "export/html/quotes.h"
 #include "export/tools.h"
 #include "profile/names.h"
 #include "readers.h"
+
+#define SOURCE_FOLDER PROJECT_ROOT "/fuzz/firmware" /* no other source is quoted */
 
 enum {
     EXCERPT = 300
@@ -52,7 +55,8 @@ enum profile_reading read_profile(const void *text, size_t size, struct profile 
     return reading;
 }
 
-static void read_back(const struct profile *profile, struct profile *copy)
+/* Returns the size of the JSON. */
+static size_t read_back(const struct profile *profile, struct profile *copy)
 {
     struct output saved =
         export(export_format_of_path("saved.json"), profile, &(struct export_options){0});
@@ -62,6 +66,7 @@ static void read_back(const struct profile *profile, struct profile *copy)
         abort();
     }
     free(saved.bytes);
+    return saved.size;
 }
 
 void write_diff(const struct diff *diff)
@@ -105,20 +110,51 @@ static void compare(const struct export_format *format, const struct profile *pr
     free(after.bytes);
 }
 
-void check_profile(struct profile *profile, const struct image *image)
+/* The views that `choice` picks, of one of the rows. */
+static void compare_views(const struct profile *profile, const struct profile *copy, size_t choice)
+{
+    size_t count = profile->functions.count;
+    const char *name = count ? profile->functions.items[choice % count].name : "main";
+    const char *patterns[] = {"*e*", "file:b"};
+    struct export_options options = {
+        .top = choice % 4,
+        .width = choice % 3 * 40,
+        .has_colour = choice % 2,
+        .rows.sort = (enum sort_key)(choice % (SORT_NAME + 1)),
+    };
+    options.rows.wanted.list.items = &patterns[0];
+    options.rows.wanted.list.count = choice % 7 == 0;
+    options.rows.excluded.list.items = &patterns[1];
+    options.rows.excluded.list.count = choice % 11 == 0;
+    compare(export_formats, profile, copy, &options);
+    const struct view_choice views[] = {
+        {.tree = true, .inlined = true, .group = (enum group_key)(choice / 3 % 4)},
+        {.callers = name, .callees = name},
+        {.annotate = name, .source_folder = SOURCE_FOLDER},
+    };
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        options.views = views[i];
+        compare(export_formats, profile, copy, &options);
+    }
+}
+
+void check_profile(struct profile *profile, struct image *image)
 {
     profile_name_functions(profile, image);
+    profile_locate_functions(profile, image);
     struct profile copy = {0};
-    read_back(profile, &copy);
+    size_t size = read_back(profile, &copy);
+    struct quotes quotes = quotes_gather(profile, SOURCE_FOLDER);
     for (const struct export_format *format = export_formats; format->name; format++) {
-        compare(format, profile, &copy, &(struct export_options){0});
+        compare(format, profile, &copy, &(struct export_options){.quotes = &quotes});
     }
-    compare(export_formats, profile, &copy, &(struct export_options){.top = 2, .width = 40});
     for (const char *const *section = csv_sections; *section; section++) {
         compare(export_format_of_path("rows.csv"), profile, &copy,
                 &(struct export_options){.section = *section});
     }
+    compare_views(profile, &copy, size);
     compare_in_diff(profile, &copy);
+    quotes_free(&quotes);
     profile_free(&copy);
     profile_free(profile);
 }

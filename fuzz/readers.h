@@ -9,6 +9,10 @@
 #include "support/error.h"
 #include "symbols/image.h"
 
+#ifndef PROJECT_ROOT /* the build gives the whole path */
+#define PROJECT_ROOT "."
+#endif
+
 /* The path of a file in memory with these bytes. The next call replaces them. */
 const char *scratch_file(const void *bytes, size_t size);
 
@@ -29,6 +33,6 @@ void write_diff(const struct diff *diff);
 
 /* Saves the profile, reads it back, and requires the same output of both in every format. Names
  * its rows first, as the command does, and frees it. */
-void check_profile(struct profile *profile, const struct image *image);
+void check_profile(struct profile *profile, struct image *image);
 
 #endif

@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .console = count_text,
         .user = &text_size,
     };
-    const struct image *symbols = data[0] & 8 ? image : NULL;
+    struct image *symbols = data[0] & 8 ? image : NULL;
     struct profile profile = {0};
     struct error error = {0};
     FILE *stream = fmemopen((void *)(data + 1), size - 1, "r");
