@@ -70,7 +70,7 @@ static void search(struct image *image)
     free(frames.list.items);
 }
 
-/* A machine costs a hundred times all the rest, so each layout of pages gets one only once. */
+/* A machine costs far more than all the rest, so each layout of pages gets one only once. */
 static bool is_new_layout(const struct image *image)
 {
     static bool seen[1 << 20];

@@ -5,14 +5,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include <libiberty/libiberty.h>
 
 char *file_read(const char *path, size_t most_bytes, size_t *size, struct error *error)
 {
     FILE *stream = fopen(path, "re");
-    char *bytes = xmalloc(most_bytes + 1); /* only the pages that are filled cost anything */
-    *size = stream ? fread(bytes, 1, most_bytes + 1, stream) : 0;
+    char *bytes = NULL;
+    *size = 0;
+    for (size_t room = 0; stream && *size == room && room <= most_bytes;) {
+        room = MIN(2 * room + BUFSIZ, most_bytes + 1);
+        bytes = xrealloc(bytes, room);
+        *size += fread(bytes + *size, 1, room - *size, stream);
+    }
     bool ok = (stream && !ferror(stream)) ||
               error_set(error, "cannot read %s: %s", path, strerror(errno));
     ok = ok && (*size <= most_bytes ||
@@ -24,8 +30,9 @@ char *file_read(const char *path, size_t most_bytes, size_t *size, struct error 
         free(bytes);
         return NULL;
     }
+    bytes = xrealloc(bytes, *size + 1);
     bytes[*size] = '\0';
-    return xrealloc(bytes, *size + 1);
+    return bytes;
 }
 
 const char *text_after_bom(const char *text)
