@@ -9,15 +9,6 @@
 
 #if CYSP_CFG_ENABLE && CYSP_HAS_EXTRAS
 
-CYSP_HOT_CODE void cysp_extra_charge(struct cysp_context *context, unsigned extra, uint64_t step)
-{
-    cysp_record_add_extra(context->spilled ? cysp_untracked() : context->top->record, extra,
-                          CYSP_SELF, step);
-#if CYSP_EXTRA_TOTALS
-    context->extra_time[extra] += step;
-#endif
-}
-
 #if CYSP_CFG_EVENTS
 
 CYSP_INLINE uint32_t last_reading(const struct cysp_fast_state *fast, unsigned event)
@@ -53,8 +44,12 @@ CYSP_INLINE void take_events(struct cysp_profiler *self)
         /* A fast exit leaves `last` ahead of the counter by the cost still to come. */
         const struct cysp_cost *cost = &cysp_hook_costs[CYSP_PAIR_FAST][1 + event];
         uint32_t lead = ran_fast ? (uint32_t)(cost->pair - cost->inside) : 0;
-        uint32_t step = cysp_event_step(last_reading(fast, event) - lead, readings[event],
-                                        CYSP_CFG_CHAIN_EVENTS, overflows & 1U, silence, &in_doubt);
+        uint32_t before = last_reading(fast, event) - lead;
+        uint32_t step = (readings[event] - before) & (CYSP_CFG_CHAIN_EVENTS ? UINT32_MAX : 0xFFFF);
+        if (CYSP_UNLIKELY(overflows & 1U)) {
+            step = cysp_event_step(before, readings[event], CYSP_CFG_CHAIN_EVENTS, true, silence,
+                                   &in_doubt);
+        }
         /* The fast path leaves the flags alone, so it may have counted this wrap already. */
         if (!CYSP_CFG_CHAIN_EVENTS && ran_fast && step > UINT16_MAX) {
             step &= UINT16_MAX;

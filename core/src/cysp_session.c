@@ -14,8 +14,15 @@ __attribute__((used)) struct cysp_session cysp_session;
 CYSP_HOT_CODE void cysp_zero(void *memory, size_t size)
 {
     typedef volatile uint32_t __attribute__((may_alias)) word;
-    for (word *at = memory; size; size -= sizeof *at) {
+    word *at = memory;
+    for (; size % (4 * sizeof *at); size -= sizeof *at) {
         *at++ = 0;
+    }
+    for (const word *end = at + size / sizeof *at; at != end; at += 4) {
+        at[0] = 0;
+        at[1] = 0;
+        at[2] = 0;
+        at[3] = 0;
     }
 }
 

@@ -19,8 +19,8 @@ struct big {
 };
 
 /* sum += words * factor, modulo the sum's length. */
-CYSP_CODE static void multiply_add(uint32_t *sum, unsigned sum_length, const uint32_t *words,
-                                   unsigned length, uint64_t factor)
+CYSP_NO_INSTRUMENT static void multiply_add(uint32_t *sum, unsigned sum_length,
+                                            const uint32_t *words, unsigned length, uint64_t factor)
 {
     for (unsigned shift = 0; factor; shift++, factor >>= 32) {
         uint64_t carry = 0;
@@ -82,6 +82,16 @@ CYSP_CODE static bool big_exceeds(const struct big *a, const struct big *b)
     return false;
 }
 
+/* Of a number that is not 0. */
+CYSP_CODE static unsigned big_bits(const struct big *big)
+{
+    unsigned bits = 32 * (big->length - 1);
+    for (uint32_t top = big->words[big->length - 1]; top; top >>= 1) {
+        bits++;
+    }
+    return bits;
+}
+
 /* `a` is not less than `b`. */
 CYSP_CODE static void big_subtract(struct big *a, const struct big *b)
 {
@@ -102,10 +112,10 @@ CYSP_CODE static uint64_t root(struct big *above, struct big *below, unsigned po
         big_multiply(above, 2 * (uint64_t)multiplier);
         big_multiply(below, divisor);
     }
-    if (!below->length || above->length < below->length) {
+    if (!below->length || big_exceeds(below, above)) {
         return 0;
     }
-    unsigned bits = (above->length - below->length + 1) * 32 / power;
+    unsigned bits = (big_bits(above) - big_bits(below)) / power + 1;
     uint64_t doubled = 0;
     for (uint64_t bit = UINT64_C(1) << (bits < 64 ? bits - 1 : 63); bit; bit >>= 1) {
         struct big trial;

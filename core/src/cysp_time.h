@@ -23,7 +23,20 @@ void cysp_context_advance(struct cysp_context *context, uint64_t step);
 /* cysp_extras.c */
 void cysp_extras_pause(void);
 void cysp_extras_resume(const struct cysp_cost *cost);
-void cysp_extra_charge(struct cysp_context *context, unsigned extra, uint64_t step);
+
+/* While the gates are open, the sweep keeps up with small steps, as it does with the fast path. */
+CYSP_INLINE void cysp_extra_charge(struct cysp_context *context, unsigned extra, uint64_t step)
+{
+    struct cysp_record *record = context->spilled ? cysp_untracked() : context->top->record;
+    if (CYSP_UNLIKELY(step + CYSP_WINDOW >= 2 * CYSP_WINDOW || !cysp_gates_are_open())) {
+        cysp_record_add_extra(record, extra, CYSP_SELF, step);
+    } else {
+        record->extras[CYSP_SELF][extra] += (uint32_t)step;
+    }
+#if CYSP_EXTRA_TOTALS
+    context->extra_time[extra] += step;
+#endif
+}
 #else
 #define cysp_extras_pause()      (void)0
 #define cysp_extras_resume(cost) (void)0
