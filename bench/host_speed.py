@@ -13,6 +13,7 @@ from pathlib import Path
 
 import qemu
 from command import CYCSPAN
+from tables import judge, print_table
 from toolchain import ROOT, Options, build, tool
 
 CPU = "m4f"
@@ -91,18 +92,6 @@ def combined(speeds: Sequence[Speed]) -> Speed:
     return Speed(sum(speed.instructions for speed in speeds), sum(speed.cycles for speed in speeds),
                  {engine: sum(speed.seconds[engine] for speed in speeds)
                   for engine in speeds[0].seconds})
-
-
-def print_table(title: str, *rows: Sequence[str]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    print(f"\n{title}\n")
-    for first, *rest in (rows[0], ["-" * width for width in widths], *rows[1:]):
-        print("|", " | ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]), "|")
-
-
-def judge(met: bool, target: str) -> bool:
-    print(f"\nTarget {'met' if met else 'MISSED'}: {target}", flush=True)
-    return met
 
 
 def report_speed(folder: Path, bare_unicorn: Path) -> bool:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from command import CYCSPAN
-from host_speed import judge, print_table
+from tables import judge, print_table
 from toolchain import ROOT, Options, build
 
 LEAST_MB_A_SECOND = 200

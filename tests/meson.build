@@ -16,7 +16,7 @@ if can_run_firmware
     'CYCSPAN': cycspan.full_path(),
     'CYCSPAN_BUILD': meson.project_build_root(),
     'CYCSPAN_CACHE': meson.project_build_root() / 'firmware-cache',
-    'PYTHONPATH': meson.current_source_dir() / 'cli',
+    'PYTHONPATH': [meson.current_source_dir() / 'cli', meson.project_source_root() / 'bench'],
   })
   if pytest.found() and clang.found()
     subdir('cli')

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: MIT
-// ruler FIRMWARE.elf [pmu]: the yardstick for overhead, independent of cycspan's own timing model.
+// ruler FIRMWARE.elf [pmu] [m0]: the yardstick for overhead, apart from cycspan's own timing model.
 //
 // Runs a Cortex-M4 ELF. For each stretch that the firmware brackets with the markers in ruler.h, it
 // prints instructions and cycles per operation, then the most cycles for which interrupts stayed
-// masked. Cycles follow the manual's table with no wait states: a single load or store is 2, or 1
-// straight after another unless its address comes from that load; LDRD/STRD 3; LDM/STM/PUSH/POP
-// 1+N; a taken branch 2 more; MRS/MSR/CPS and exclusives 2; divide 2 to 12.
+// masked, and the most bytes of stack. Cycles follow the manual's table with no wait states: a
+// single load or store is 2, or 1 straight after another unless its address comes from that load;
+// LDRD/STRD 3; LDM/STM/PUSH/POP 1+N; a taken branch 2 more; MRS/MSR/CPS and exclusives 2; divide 2
+// to 12. `m0` takes the Cortex-M0's table: every load or store is 2, CPS 1, a wide instruction 4.
 #include <elf.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <unicorn/unicorn.h>
 
@@ -26,6 +28,8 @@ enum {
     DWT_CYCCNT = 0x1004,
     PMU_EVCNTR = 0x3000,
     PMU_CCNTR = 0x307C,
+    PMU_CNTENSET = 0x3C00,
+    PMU_CNTENCLR = 0x3C20,
     PMU_OVSCLR = 0x3C80,
     PMU_OVSSET = 0x3CC0,
     PMU_TYPE = 0x3E00,
@@ -50,8 +54,9 @@ static uint32_t system_space[1 << 18];
 static uint64_t instructions, cycles, marked_instructions, marked_cycles;
 static uint64_t masked_at, longest_masked;
 static uint32_t next_pc, clock_offset, loaded = NO_TARGET;
+static uint32_t marked_sp, lowest_sp;
 static int it_left, status = 3;
-static bool after_access, has_pmu, is_masked;
+static bool after_access, has_pmu, is_m0, is_masked;
 
 static uint32_t half(uint32_t at)
 {
@@ -71,7 +76,8 @@ static uint32_t bits_in(uint32_t list)
 static uint32_t reg(uc_engine *uc, uint32_t n)
 {
     uint32_t value;
-    uc_reg_read(uc, n == 14 ? UC_ARM_REG_LR : UC_ARM_REG_R0 + (int)n, &value);
+    int id = n == 14 ? UC_ARM_REG_LR : n == 13 ? UC_ARM_REG_SP : UC_ARM_REG_R0 + (int)n;
+    uc_reg_read(uc, id, &value);
     return value;
 }
 
@@ -149,6 +155,17 @@ static uint32_t wide_cost(uc_engine *uc, uint32_t a, uint32_t b, struct access *
     return (a & 0xFF00) == 0xEE00 && (b & 0xE10) == 0xA00 ? float_arithmetic_cost(a, b) : 1;
 }
 
+// Before the 2 that a taken branch adds. With those BL is 4, and POP with the PC is 4+N.
+static uint32_t m0_cost(uint32_t a, uint32_t b)
+{
+    struct access access = {0};
+    if (a >= 0xE800) {
+        return (b & 0xD000) == 0xD000 ? 2 : 4;
+    }
+    uint32_t result = (a & 0xFFE0) == 0xB660 ? 1 : narrow_cost(a, &access);
+    return access.is_access ? 2 : result;
+}
+
 static uint32_t cost(uc_engine *uc, uint32_t a, uint32_t b)
 {
     struct access access = {0};
@@ -195,7 +212,9 @@ static void on_instruction(uc_engine *uc, uint64_t address, uint32_t size, void 
     }
     uint32_t a = half(pc);
     instructions++;
-    cycles += cost(uc, a, half(pc + 2));
+    cycles += is_m0 ? m0_cost(a, half(pc + 2)) : cost(uc, a, half(pc + 2));
+    uint32_t sp = reg(uc, 13);
+    lowest_sp = sp < lowest_sp ? sp : lowest_sp;
     follow_mask(uc, a, half(pc + 2));
     next_pc = pc + length(pc);
     if ((a & 0xFF00) == 0xBF00 && (a & 15)) {
@@ -231,8 +250,15 @@ static uint64_t on_read(uc_engine *uc, uint64_t offset, unsigned size, void *unu
 static void on_write(uc_engine *uc, uint64_t offset, unsigned size, uint64_t value, void *unused)
 {
     (void)size, (void)unused;
+    uint32_t enabled = system_space[PMU_CNTENSET / 4];
     system_space[offset / 4] = (uint32_t)value;
     switch (offset) {
+    case PMU_CNTENSET:
+        system_space[PMU_CNTENSET / 4] = enabled | (uint32_t)value;
+        break;
+    case PMU_CNTENCLR:
+        system_space[PMU_CNTENSET / 4] = enabled & ~(uint32_t)value;
+        break;
     case DWT_CYCCNT:
         clock_offset = (uint32_t)(value - cycles);
         break;
@@ -240,11 +266,13 @@ static void on_write(uc_engine *uc, uint64_t offset, unsigned size, uint64_t val
         marked_instructions = instructions;
         marked_cycles = cycles;
         longest_masked = 0;
+        marked_sp = lowest_sp = reg(uc, 13);
         break;
     case MARK_STOP:
-        printf("%.1f %.1f %" PRIu64 "\n",
+        printf("%.1f %.1f %" PRIu64 " %" PRIu32 "\n",
                (double)(instructions - marked_instructions) / (double)value,
-               (double)(cycles - marked_cycles) / (double)value, longest_masked);
+               (double)(cycles - marked_cycles) / (double)value, longest_masked,
+               marked_sp - lowest_sp);
         break;
     case MARK_PUT:
         fputc((int)value, stderr);
@@ -269,10 +297,13 @@ int main(int argc, char **argv)
     static _Alignas(Elf32_Ehdr) uint8_t image[16 << 20];
     FILE *file = argc >= 2 ? fopen(argv[1], "rb") : NULL;
     if (!file || !fread(image, 1, sizeof image, file)) {
-        fputs("usage: ruler FIRMWARE.elf [pmu]\n", stderr);
+        fputs("usage: ruler FIRMWARE.elf [pmu] [m0]\n", stderr);
         return 2;
     }
-    has_pmu = argc > 2;
+    for (int i = 2; i < argc; i++) {
+        has_pmu |= strcmp(argv[i], "pmu") == 0;
+        is_m0 |= strcmp(argv[i], "m0") == 0;
+    }
     uc_engine *uc;
     uc_hook hook;
     uc_open(UC_ARCH_ARM, UC_MODE_THUMB, &uc);

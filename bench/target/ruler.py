@@ -18,6 +18,7 @@ class Reading:
     instructions: float
     cycles: float
     longest_masked: int
+    stack: int
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,22 @@ class Run:
     options: Options = field(default_factory=Options)
     line: int = 0
     pmu: bool = False
+    m0_timing: bool = False
 
     def elf(self, folder: Path) -> Path:
         options = replace(self.options, board=False, ldflags=[*LINK, *self.options.ldflags])
         return build(folder / "workload.elf", [HERE / self.workload], options)
 
+    def read_all(self, folder: Path) -> Sequence[Reading]:
+        printed = tool(FOLDER / "ruler", self.elf(folder), *["pmu"] * self.pmu,
+                       *["m0"] * self.m0_timing)
+        return [Reading(float(instructions), float(cycles), int(masked), int(stack))
+                for instructions, cycles, masked, stack in map(str.split, printed.splitlines())]
+
     def read(self, folder: Path) -> Reading:
         key = repr(replace(self, line=0))
         if key not in _readings:
-            printed = tool(FOLDER / "ruler", self.elf(folder), *(["pmu"] if self.pmu else []))
-            _readings[key] = [Reading(float(instructions), float(cycles), int(masked))
-                              for instructions, cycles, masked
-                              in map(str.split, printed.splitlines())]
+            _readings[key] = self.read_all(folder)
         return _readings[key][self.line]
 
 

@@ -21,7 +21,7 @@ HEADINGS = [" ".join(build) for build in BUILDS]
 
 # Parts that differ in no setting share one build of the core.
 COMMON = Options(adapters=["ardupilot", "neuralspot", "px4", "tflm"], config={"INTERRUPTS": 496},
-                 core_flags=["-DENABLE_PROFILE"])
+                 core_flags=["-DENABLE_PROFILE", "-fno-exceptions"])
 CXX = replace(COMMON, cflags=["-fno-exceptions", "-fno-rtti"])
 OPENMV = ["-DOMV_PROFILER_ENABLE=1"]
 
@@ -99,13 +99,13 @@ def main(names: list[str]) -> None:
         "Bytes of stack": lambda reading: reading.stack,
     }
     for title, figure in figures.items():
-        print_table(title, ["call", *HEADINGS], [
+        print_table(title, ["call", *HEADINGS], *[
             [f"{part.name}: {call}", *cells(figure(result.calls[line]) for result in built)]
             for part, built in results for line, call in enumerate(part.calls())])
     print_table("Bytes of flash, with every call of the part linked", ["part", *HEADINGS],
-                [[part.name, *cells(r.flash for r in built)] for part, built in results])
+                *[[part.name, *cells(r.flash for r in built)] for part, built in results])
     print_table("Bytes of RAM, at the default sizes", ["part", *HEADINGS],
-                [[part.name, *cells(r.ram for r in built)] for part, built in results])
+                *[[part.name, *cells(r.ram for r in built)] for part, built in results])
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ static _Alignas(256) void (*vectors[VECTORS])(void);
 
 #define VTOR (*(void (**volatile *)(void))0xE000ED08)
 
-void cysp_trampoline(void);
 uint64_t cysp_trampoline_enter(uint32_t link);
 uint32_t cysp_trampoline_leave(uint32_t link);
 
@@ -28,6 +27,6 @@ WORKLOAD
     FIRST("cysp_wrap_handlers", REQUIRE(cysp_wrap_handlers() == CYSP_OK));
     FIRST("cysp_wrap_handler", cysp_wrap_handler(IRQ, true));
     RULER_EXCEPTION(IRQ);
-    USUAL("a wrapped interrupt, less 30 for the trampoline's assembly",
+    USUAL("a wrapped interrupt, without the trampoline's assembly",
           cysp_trampoline_leave((uint32_t)(cysp_trampoline_enter(0xFFFFFFF9U) >> 32)));
 }
