@@ -69,7 +69,7 @@ CYSP_INLINE void cysp_frame_open(struct cysp_context *context, uintptr_t functio
 {
     struct cysp_record *records = cysp_profiler.records;
     struct cysp_record *record = &records[CYSP_TABLE_HOME(function, CYSP_CFG_FUNCTIONS)];
-    while (CYSP_UNLIKELY(record->slot.address != function) && record->slot.next) {
+    if (CYSP_UNLIKELY(record->slot.address != function) && record->slot.next) {
         record = &records[record->slot.next - 1];
     }
     if (record->slot.address != function || !function) {
