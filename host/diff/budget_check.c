@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Holds a profile to its budgets. A limit holds only if the data shows that it does. */
 #include "diff/budget.h"
-#include "diff/copies.h"
+
 #include "diff/symbol.h"
 #include "support/hash.h"
 #include "support/suggest.h"
@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include <libiberty/libiberty.h>
+#include <uthash.h>
 
 #define NS_PER_SECOND    1e9
 #define PERCENTILE_ERROR 0.0625 /* of the core's histogram */
@@ -25,6 +26,7 @@ enum sort {
     FUNCTIONS,
     CONTEXTS,
     COUNTERS,
+    COPIES, /* locations in inlined code that ran, by their function's last word */
     SORTS
 };
 
@@ -38,10 +40,7 @@ struct entry {
 struct checker {
     const struct profile *profile;
     struct entry *names[SORTS];
-    struct words words;
-    uint32_t *word_of_function;
-    uint32_t *host_of_word; /* a function that ran a copy of it, or PROFILE_NONE */
-
+    uint32_t *host_of_location; /* a function in which it ran, plus 1; or 0 */
     bool has_lower_bounds;
     unsigned suggestions;
 };
@@ -78,27 +77,29 @@ static void add_symbol(struct entry **table, const char *name, size_t item)
     add_name(table, source_name, item);
 }
 
-/* Notes each copy that ran, unless it is a function's copy of itself. Takes none, to see all. */
-static bool note_copy(void *user, uint32_t host, uint32_t word)
+static void index_copies(struct checker *checker)
 {
-    struct checker *checker = user;
-    if (checker->word_of_function[host] != word) {
-        checker->host_of_word[word] = host;
+    const struct profile_code *code = &checker->profile->code;
+    uint32_t *hosts = checker->host_of_location = xcalloc(code->locations.count + 1, sizeof *hosts);
+    for (size_t i = 0; i < code->addresses.count; i++) {
+        const struct profile_address *address = &code->addresses.items[i];
+        for (uint32_t at = address->location;
+             at != PROFILE_NONE && !hosts[at] && code->locations.items[at].inlined;
+             at = code->locations.items[at].inlined_at) {
+            hosts[at] = address->function + 1;
+            add_name(&checker->names[COPIES], symbol_last_word(code->locations.items[at].inlined),
+                     at);
+        }
     }
-    return false;
 }
 
 static void index_profile(struct checker *checker)
 {
     const struct profile *profile = checker->profile;
-    checker->words = copies_list_words(profile, NULL);
-    size_t bytes = (checker->words.list.count + 1) * sizeof(uint32_t);
-    checker->host_of_word = memset(xmalloc(bytes), 0xFF, bytes);
-    checker->word_of_function = xcalloc(profile->functions.count + 1, sizeof(uint32_t));
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *row = &profile->functions.items[i];
         add_symbol(&checker->names[FUNCTIONS], row->name, i);
-        checker->word_of_function[i] = copies_find_word(&checker->words, row->name);
+
         checker->has_lower_bounds |= (row->flags & PROFILE_LOWER_BOUND) != 0;
     }
     for (size_t i = 0; i < profile->contexts.count; i++) {
@@ -107,7 +108,7 @@ static void index_profile(struct checker *checker)
     for (size_t i = 0; i < profile->counters.count; i++) {
         add_name(&checker->names[COUNTERS], xstrdup(profile->counters.items[i].name), i);
     }
-    copies_sum(profile, NULL, &checker->words, note_copy, checker);
+    index_copies(checker);
 }
 
 static void free_index(struct checker *checker)
@@ -119,9 +120,7 @@ static void free_index(struct checker *checker)
         }
         HASH_FREE_ALL(checker->names[sort]);
     }
-    copies_free_words(&checker->words);
-    free(checker->word_of_function);
-    free(checker->host_of_word);
+    free(checker->host_of_location);
 }
 
 /* Takes the remark. The first reason stands. */
@@ -174,28 +173,54 @@ static void weigh_call(const struct profile_function *row, struct finding *findi
     }
 }
 
-/* A function whose copy ran, or NULL. Only a last word is known of a copy, so it counts if no
- * other function that ran has that word, or if it has the whole name. */
-static const char *find_host(const struct checker *checker, const char *name)
+/* DWARF may have no more of a copy's name than its last word. */
+static bool may_be_called(const char *copy, const char *name)
 {
-    uint32_t word = copies_find_word(&checker->words, name);
-    uint32_t host = word == PROFILE_NONE ? PROFILE_NONE : checker->host_of_word[word];
-    return host == PROFILE_NONE ? NULL : checker->profile->functions.items[host].name;
+    char *short_name = symbol_without_signature(copy);
+    bool fits = !strpbrk(copy, ":(") || strcmp(copy, name) == 0 || strcmp(short_name, name) == 0;
+    free(short_name);
+    return fits;
+}
+
+/* Another function in which a copy of this one ran, or NULL. `file` may be NULL. */
+static const char *find_host(const struct checker *checker, const char *name, const char *file)
+{
+    const struct profile *profile = checker->profile;
+    char *word = symbol_last_word(name);
+    struct entry *entry = NULL;
+    HASH_FIND_STR(checker->names[COPIES], word, entry);
+    const char *found = NULL;
+    for (size_t i = 0; entry && i < entry->items.count && !found; i++) {
+        const struct profile_location *copy = &profile->code.locations.items[entry->items.items[i]];
+        const struct profile_function *host =
+            &profile->functions.items[checker->host_of_location[entry->items.items[i]] - 1];
+        char *host_word = symbol_last_word(host->name);
+        bool is_elsewhere =
+            file && copy->file != PROFILE_NONE &&
+            strcmp(lbasename(file), lbasename(profile->code.files.items[copy->file])) != 0;
+        found = !is_elsewhere && strcmp(host_word, word) != 0 && may_be_called(copy->inlined, name)
+                    ? host->name
+                    : NULL;
+        free(host_word);
+    }
+    free(word);
+    return found;
 }
 
 static void weigh_function(const struct checker *checker, const struct budget *budget,
                            const struct entry *entry, struct finding *finding)
 {
     bool has_row = false;
+    const char *host = NULL;
     for (size_t i = 0; i < entry->items.count; i++) {
         const struct profile_function *row =
             &checker->profile->functions.items[entry->items.items[i]];
         if (is_in_file(row, budget->file)) {
             weigh_call(row, finding);
             has_row = true;
+            host = host ? host : find_host(checker, budget->name, row->file);
         }
     }
-    const char *host = find_host(checker, budget->name);
     if (!has_row) {
         leave_open(finding, text_format("none of that name is known to be in %s", budget->file));
     } else if (checker->profile->source == PROFILE_MEASURED && checker->profile->loop.count) {
@@ -258,7 +283,7 @@ static void weigh_counter(const struct profile_counter *counter, struct finding 
 
 static char *explain_absence(struct checker *checker, const struct budget *budget, enum sort sort)
 {
-    const char *host = sort == FUNCTIONS ? find_host(checker, budget->name) : NULL;
+    const char *host = sort == FUNCTIONS ? find_host(checker, budget->name, budget->file) : NULL;
     if (host) {
         return text_format("it is inlined in %s: mark it noinline", host);
     }

@@ -19,7 +19,7 @@ static int by_text(const void *left, const void *right)
 
 static void add_words(struct words *words, const struct profile *profile)
 {
-    for (size_t i = 0; profile && i < profile->code.locations.count; i++) {
+    for (size_t i = 0; i < profile->code.locations.count; i++) {
         const char *name = profile->code.locations.items[i].inlined;
         if (name) {
             *ARRAY_PUSH(words->list) = symbol_last_word(name);
@@ -77,7 +77,7 @@ struct pair *copies_sum(const struct profile *profile, const uint32_t *row_of,
     struct pair *sums = NULL;
     for (size_t i = 0; i < profile->code.addresses.count; i++) {
         const struct profile_address *address = &profile->code.addresses.items[i];
-        uint32_t host = row_of ? row_of[address->function] : address->function;
+        uint32_t host = row_of[address->function];
         uint32_t at = address->location;
         for (int depth = 0;
              depth < DEEPEST_COPY && at != PROFILE_NONE && word_at[at] != PROFILE_NONE; depth++) {

@@ -10,7 +10,7 @@ struct words {
     ARRAY(char *) list; /* sorted, each once */
 };
 
-/* The last words of all that was inlined in these profiles. The second may be NULL. */
+/* The last words of all that was inlined in these profiles. */
 struct words copies_list_words(const struct profile *profile, const struct profile *other);
 
 /* The place of the source name's last word, or PROFILE_NONE. */

@@ -59,9 +59,10 @@ static enum diff_kind kind_of(const struct diff_row *row)
 }
 
 /* `least` is the size below which a row is not judged. */
-static void judge(struct diff_row *row, const struct diff_options *options, double pace_error,
-                  double least)
+static void judge(struct diff_row *row, const struct diff *diff, double pace_error, double least)
 {
+    const struct diff_options *options = &diff->options;
+    unsigned unsure = diff_trusts_bounds(diff) ? 0 : PROFILE_LOWER_BOUND;
     const struct diff_side *older = &row->sides[DIFF_OLD];
     const struct diff_side *newer = &row->sides[DIFF_NEW];
     double base = (double)older->self_cycles * row->pace + row->received;
@@ -75,10 +76,10 @@ static void judge(struct diff_row *row, const struct diff_options *options, doub
     double margin = (double)older->margin_cycles + (double)newer->margin_cycles + row->call_price +
                     (row->pace == 1 ? 0 : pace_error * base);
     if (excess > 0 && (double)newer->self_cycles - fmin(row->moved, 0) >= least) {
-        enum diff_verdict sure = older->flags & PROFILE_LOWER_BOUND ? DIFF_UNPROVEN : DIFF_FAIL;
+        enum diff_verdict sure = older->flags & unsure ? DIFF_UNPROVEN : DIFF_FAIL;
         row->verdict = excess > margin ? sure : DIFF_NOISE;
     }
-    if (newer->flags & PROFILE_LOWER_BOUND) {
+    if (newer->flags & unsure) {
         row->verdict = MAX(row->verdict, DIFF_UNPROVEN);
     }
 }
@@ -112,11 +113,11 @@ static void judge_all(struct diff *diff, double pace_error)
     double new_cycles = (double)total->sides[DIFF_NEW].self_cycles;
     total->pace = old_cycles > 0 ? expected / old_cycles : 1;
     total->change = new_cycles - old_cycles;
-    judge(total, &diff->options, pace_error, 0);
+    judge(total, diff, pace_error, 0);
     for (size_t i = 0; i < diff->rows.count; i++) {
         struct diff_row *row = &diff->rows.items[i];
         split_change(row);
-        judge(row, &diff->options, pace_error, DIFF_LEAST_SHARE * new_cycles);
+        judge(row, diff, pace_error, DIFF_LEAST_SHARE * new_cycles);
         row->kind = kind_of(row);
         total->by_calls += !row->is_spare ? row->by_calls : 0;
     }

@@ -52,9 +52,10 @@ struct diff_row {
     double by_calls;   /* more calls, at the old cost of one */
     double by_cost;    /* dearer calls */
     uint32_t partner;  /* the row with which most was moved, or PROFILE_NONE */
-    double pace;       /* 1, unless runs of one length did unequal work: then new work over old */
-    double growth;     /* what is judged, moved cost aside: 0.03 for 3%; infinite if it is new */
-    bool is_spare;     /* it is no work, and is not judged: sleep, the profiler or a wait */
+    bool has_more_partners;
+    double pace;   /* 1, unless runs of one length did unequal work: then new work over old */
+    double growth; /* what is judged, moved cost aside: 0.03 for 3%; infinite if it is new */
+    bool is_spare; /* it is no work, and is not judged: sleep, the profiler or a wait */
     enum diff_kind kind;
     enum diff_verdict verdict;
 };

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What makes two profiles unfit to compare, or one unfit to prove a limit. */
 #include "diff/steps.h"
+#include "diff/symbol.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -17,11 +18,12 @@ enum cause {
     LOSSES,
     NAMES,
     WORK,
+    BOUNDS,
     NO_CYCLES, /* cannot be accepted */
 };
 
-const char *const diff_doubt_causes[] = {"core", "chip",   "source", "model", "clock",
-                                         "end",  "losses", "names",  "work",  NULL};
+const char *const diff_doubt_causes[] = {"core",   "chip",  "source", "model",  "clock", "end",
+                                         "losses", "names", "work",   "bounds", NULL};
 
 static const char *const age_names[] = {"old", "new"};
 
@@ -49,6 +51,26 @@ static bool doubt_unless_equal(struct diff *diff, enum cause cause, const char *
     return differs;
 }
 
+/* The reason that --until leaves names its function, but not its count. */
+static char *describe_end(const struct profile *profile)
+{
+    const char *reason = profile->end_reason ? profile->end_reason : "";
+    uint64_t calls = 0;
+    for (size_t i = 0;
+         i < profile->functions.count && strncmp(reason, "reached ", strlen("reached ")) == 0;
+         i++) {
+        const struct profile_function *row = &profile->functions.items[i];
+        if (row->flags & PROFILE_OPEN) {
+            char *words[] = {symbol_last_word(row->name),
+                             symbol_last_word(reason + strlen("reached "))};
+            calls += strcmp(words[0], words[1]) == 0 ? row->calls : 0;
+            free(words[0]);
+            free(words[1]);
+        }
+    }
+    return calls ? text_format("%s, on call %" PRIu64, reason, calls) : text_format("%s", reason);
+}
+
 static void compare_origins(struct diff *diff)
 {
     const struct profile *older = diff->profiles[DIFF_OLD];
@@ -70,7 +92,10 @@ static void compare_origins(struct diff *diff)
     }
     if (older->source == PROFILE_MODELLED && newer->source == PROFILE_MODELLED &&
         older->end == PROFILE_END_WHOLE && newer->end == PROFILE_END_WHOLE) {
-        doubt_unless_equal(diff, END, "runs' ends", older->end_reason, newer->end_reason);
+        char *ends[] = {describe_end(older), describe_end(newer)};
+        doubt_unless_equal(diff, END, "runs' ends", ends[DIFF_OLD], ends[DIFF_NEW]);
+        free(ends[DIFF_OLD]);
+        free(ends[DIFF_NEW]);
     }
 }
 
@@ -137,10 +162,30 @@ static void examine_rows(struct diff *diff, enum diff_age age)
 void diff_doubt_work(struct diff *diff, char *reason)
 {
     add_doubt(diff, WORK,
-              text_format("Both runs have one length and never sleep, and %s. End them after a set "
-                          "amount of work, as --until does.",
+              text_format("The runs may have done unequal work: %s. End them after a set amount of "
+                          "work, as --until does.",
                           reason));
     free(reason);
+}
+
+bool diff_trusts_bounds(const struct diff *diff)
+{
+    return diff->options.accepted >> BOUNDS & 1;
+}
+
+/* Unless they are accepted, each row that has one says so itself. */
+static void examine_bounds(struct diff *diff, enum diff_age age)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < diff->profiles[age]->functions.count; i++) {
+        count += (diff->profiles[age]->functions.items[i].flags & PROFILE_LOWER_BOUND) != 0;
+    }
+    if (count && diff_trusts_bounds(diff)) {
+        add_doubt(
+            diff, BOUNDS,
+            text_format("The %s profile's lower bounds (%zu) are compared as if they were exact.",
+                        age_names[age], count));
+    }
 }
 
 void diff_find_doubts(struct diff *diff)
@@ -150,6 +195,8 @@ void diff_find_doubts(struct diff *diff)
         examine_end(diff, DIFF_OLD);
         examine_rows(diff, DIFF_OLD);
         examine_rows(diff, DIFF_NEW);
+        examine_bounds(diff, DIFF_OLD);
+        examine_bounds(diff, DIFF_NEW);
     }
     examine_end(diff, DIFF_NEW);
 }

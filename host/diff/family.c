@@ -115,7 +115,7 @@ static void add_namesakes(struct families *families, const struct profile *profi
 static void find_callers(struct families *families, const struct profile *profile)
 {
     uint64_t *most = xcalloc(families->list.count + 1, sizeof *most);
-    for (size_t i = 0; i < profile->nodes.count; i++) {
+    for (size_t i = 0; i < profile->nodes.count && families->list.items; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
         uint32_t callee = families->of_function[node->function];
         uint32_t caller = node->parent == PROFILE_NONE

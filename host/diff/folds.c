@@ -27,7 +27,7 @@ static struct pair *sum_edges(const struct search *search, enum diff_age age, st
         uint32_t host = node->parent == PROFILE_NONE ? row : hosts[node->parent];
         double scale = scale_of(search, age, row);
         hosts[i] = row;
-        if (host == row) {
+        if (host == row || !may_fold(search, row)) {
             continue;
         }
         /* A piece runs for the call of its function, so it is booked with that. */
@@ -35,7 +35,7 @@ static struct pair *sum_edges(const struct search *search, enum diff_age age, st
             search->diff->row_of[age][profile->nodes.items[node->parent].function] == row;
         pairs_add(&edges, (struct pair_key){host, row}, is_piece ? 0 : (double)node->calls * scale,
                   (double)node->self_cycles * scale);
-        if (age == search->apart && may_fold(search, row) && !pairs_find(others, host, row)) {
+        if (age == search->apart && !pairs_find(others, host, row)) {
             hosts[i] = host;
         }
     }
@@ -68,8 +68,7 @@ static void find_in_trees(struct search *search)
     for (const struct pair *edge = edges; edge; edge = edge->hh.next) {
         struct fold fold =
             fold_of_edge(search, edge, pairs_find(others, edge->key.host, edge->key.callee));
-        if (fold.cycles > 0 && may_fold(search, fold.callee) &&
-            is_function(search, search->joined, fold.host)) {
+        if (fold.cycles > 0 && is_function(search, search->joined, fold.host)) {
             missing[fold.callee] += fold.calls;
             *ARRAY_PUSH(search->folds.list) = fold;
         }

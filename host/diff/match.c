@@ -206,16 +206,15 @@ static char *label_of(const struct family *family, bool has_namesake)
                : text_format("%s (0x%08" PRIx64 ")", family->name, row->address);
 }
 
-/* Either may be NULL. */
-static void add_row(struct diff *diff, const struct family *older, const struct family *newer)
+/* `older` may be NULL, or the same as `latest` if the function has gone. */
+static void add_row(struct diff *diff, const struct family *older, const struct family *latest)
 {
-    const struct family *latest = newer ? newer : older;
     bool is_renamed = older && strcmp(older->name, latest->name) != 0;
     *ARRAY_PUSH(diff->rows) = (struct diff_row){
         .name = label_of(latest, latest->has_namesake || (older && older->has_namesake)),
         .old_name = is_renamed ? xstrdup(older->name) : NULL,
         .sides = {older ? older->side : (struct diff_side){0},
-                  newer ? newer->side : (struct diff_side){0}},
+                  latest != older ? latest->side : (struct diff_side){0}},
         .partner = PROFILE_NONE,
         .pace = 1,
         .is_spare = strcmp(latest->name, PROFILE_ROW_SLEEP) == 0 ||
@@ -237,7 +236,7 @@ static void add_rows(struct diff *diff, struct matcher *matcher)
     for (size_t i = 0; i < older->list.count; i++) {
         if (rows[i] == PROFILE_NONE) {
             rows[i] = (uint32_t)diff->rows.count;
-            add_row(diff, &older->list.items[i], NULL);
+            add_row(diff, &older->list.items[i], &older->list.items[i]);
         }
     }
     for (size_t i = 0; i < diff->profiles[DIFF_OLD]->functions.count; i++) {

@@ -32,6 +32,7 @@ struct books {
 static void note_move(struct books *books, uint32_t place, uint32_t partner, double cycles)
 {
     struct diff_row *row = &books->diff->rows.items[place];
+    row->has_more_partners |= row->partner != PROFILE_NONE && row->partner != partner;
     row->moved += cycles;
     row->received += fmax(cycles, 0);
     if (fabs(cycles) > books->most[place]) {

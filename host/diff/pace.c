@@ -11,6 +11,7 @@
 #include <libiberty/libiberty.h>
 
 #define SAME_LENGTH 0.001 /* two totals this close were set by a clock */
+#define SAME_WINDOW 0.01
 #define LEAST_SLEEP 0.001 /* of a run that has time to spare */
 
 enum {
@@ -18,20 +19,26 @@ enum {
     ENOUGH_TURNS = 100, /* to count the work to within 1% */
 };
 
-static bool never_rests(const struct profile *profile)
+static bool sleeps(const struct profile *profile)
 {
-    bool is_under_way = false;
     double asleep = 0;
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *row = &profile->functions.items[i];
-        is_under_way = is_under_way || row->flags & PROFILE_OPEN;
         asleep += strcmp(row->name, PROFILE_ROW_SLEEP) == 0 ? (double)row->self_cycles : 0;
     }
-    bool is_timed_out = profile->end_reason && strstr(profile->end_reason, " limit of ");
-    return asleep < LEAST_SLEEP * (double)profile->cycles &&
-           (profile->source == PROFILE_MODELLED
-                ? is_timed_out
-                : is_under_way || profile->source == PROFILE_SAMPLED);
+    return asleep >= LEAST_SLEEP * (double)profile->cycles;
+}
+
+static bool was_stopped_at_work(const struct profile *profile)
+{
+    if (profile->source == PROFILE_MODELLED) {
+        return profile->end_reason && strstr(profile->end_reason, " limit of ");
+    }
+    bool is_under_way = profile->source == PROFILE_SAMPLED;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        is_under_way = is_under_way || profile->functions.items[i].flags & PROFILE_OPEN;
+    }
+    return is_under_way;
 }
 
 static bool have_one_length(const struct profile *older, const struct profile *newer)
@@ -131,9 +138,34 @@ static void set_waiting_aside(struct diff *diff)
     }
     if (waiter) {
         waiter->is_spare = true;
-        diff_doubt_work(diff, text_format("%s fills the rest of the time, and is left out like "
-                                          "sleep, which is right only if it waits",
-                                          waiter->name));
+        diff_doubt_work(diff,
+                        text_format("they have one length and never sleep, and %s fills the time "
+                                    "that is left, so it is taken for a wait and left out",
+                                    waiter->name));
+    }
+}
+
+/* A board is read at any moment. A shorter window would hide slower code. */
+static void compare_windows(struct diff *diff)
+{
+    const struct profile *older = diff->profiles[DIFF_OLD];
+    const struct profile *newer = diff->profiles[DIFF_NEW];
+    double least = INFINITY;
+    double most = 0;
+    for (size_t i = 0; i < diff->rows.count; i++) {
+        const struct diff_row *row = &diff->rows.items[i];
+        if (turns_of(row) >= LEAST_TURNS && is_large(diff, row->sides[DIFF_NEW].total_cycles)) {
+            least = fmin(least, calls_ratio(row));
+            most = fmax(most, calls_ratio(row));
+        }
+    }
+    if (older->source == PROFILE_SAMPLED && sleeps(older) && sleeps(newer) && older->cycles) {
+        least = most = (double)newer->cycles / (double)older->cycles;
+    }
+    if (older->source != PROFILE_MODELLED && most > 0 &&
+        (most < 1 - SAME_WINDOW || least > 1 + SAME_WINDOW)) {
+        diff_doubt_work(diff, text_format("the new one seems to be %.3g times as long",
+                                          most < 1 ? most : least));
     }
 }
 
@@ -141,12 +173,15 @@ double diff_find_pace(struct diff *diff)
 {
     const struct profile *older = diff->profiles[DIFF_OLD];
     const struct profile *newer = diff->profiles[DIFF_NEW];
-    if (!have_one_length(older, newer) || !never_rests(older) || !never_rests(newer)) {
+    if (!have_one_length(older, newer) || sleeps(older) || sleeps(newer) ||
+        !was_stopped_at_work(older) || !was_stopped_at_work(newer)) {
+        compare_windows(diff);
         return 0;
     }
     const struct diff_row *pacer = find_pacer(diff);
     if (!pacer || turns_of(pacer) < ENOUGH_TURNS) {
-        diff_doubt_work(diff, xstrdup("too few calls show how much work each did"));
+        diff_doubt_work(
+            diff, xstrdup("they have one length and never sleep, and too few calls count it"));
     }
     if (!pacer) {
         return 0;

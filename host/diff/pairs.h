@@ -5,6 +5,13 @@
 
 #include <stdint.h>
 
+static inline unsigned pairs_hash(const uint32_t key[2])
+{
+    const uint64_t odd = 0x9E3779B97F4A7C15U;
+    return (unsigned)(((key[0] * odd >> 32) ^ key[1]) * odd >> 32);
+}
+
+#define HASH_FUNCTION(key, size, hash) ((hash) = pairs_hash((const uint32_t *)(key)))
 #include <uthash.h>
 
 /* A table is a pointer to its first pair: NULL while empty. HASH_FREE_ALL frees it. */

@@ -53,8 +53,8 @@ static inline bool may_fold(const struct search *search, uint32_t row)
 {
     /* A scaled count is off by the call that the end cut short. */
     double least = search->diff->rows.items[row].pace == 1 ? 0 : 2;
-    return is_function(search, search->apart, row) &&
-           (lost_calls(search, row) > least || !side_of(search, search->joined, row)->function);
+    return (lost_calls(search, row) > least || !side_of(search, search->joined, row)->function) &&
+           is_function(search, search->apart, row);
 }
 
 #endif

@@ -17,7 +17,10 @@ double diff_find_pace(struct diff *diff);
 /* Sets each row's `moved` and `partner`. */
 void diff_find_moves(struct diff *diff);
 
-/* For runs of one length that never sleep, and whose work is in doubt. Takes the reason. */
+/* Whether the user has accepted lower bounds as exact. */
+bool diff_trusts_bounds(const struct diff *diff);
+
+/* Takes the reason. */
 void diff_doubt_work(struct diff *diff, char *reason);
 
 static inline bool diff_has_trees(const struct diff *diff)

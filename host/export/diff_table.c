@@ -40,12 +40,12 @@ static char *row_cell(const struct diff *diff, const struct diff_row *row, enum 
 static void write_rows(const struct diff *diff, uint64_t top, const struct page *page)
 {
     static const char *const headings[] = {"gate", "old", "new", "change", "growth", "function"};
-    ARRAY(const struct diff_row *) shown = {0};
+    ARRAY(size_t) shown = {0};
     size_t hidden = 0;
     for (size_t i = 0; i < diff->rows.count; i++) {
         const struct diff_row *row = &diff->rows.items[i];
         if (diff_is_listed(row, shown.count, top)) {
-            *ARRAY_PUSH(shown) = row;
+            *ARRAY_PUSH(shown) = i;
         } else {
             hidden += diff_is_notable(row);
         }
@@ -58,7 +58,7 @@ static void write_rows(const struct diff *diff, uint64_t top, const struct page 
     for (enum row_column c = diff->options.has_limit ? VERDICT : OLD; c <= FUNCTION; c++) {
         grid_add_column(&grid, headings[c], c == VERDICT || c == FUNCTION, 0);
         for (size_t i = 0; i < shown.count; i++) {
-            char *cell = row_cell(diff, shown.items[i], c);
+            char *cell = row_cell(diff, &diff->rows.items[shown.items[i]], c);
             grid_add_cell(&grid, cell);
             free(cell);
         }

@@ -35,7 +35,7 @@ struct figure diff_figure_growth(const struct diff_row *row)
 {
     struct figure figure = {"new"};
     double percent = 100 * row->growth;
-    if (percent == 0) {
+    if (fabs(percent) < 0.005) {
         return (struct figure){"0%"};
     }
     if (isfinite(percent)) {
@@ -96,11 +96,12 @@ static void add_clause(char **text, const char *separator, char *clause)
     free(clause);
 }
 
-static struct figure figure_each(double cycles, uint64_t calls)
+static struct figure figure_each(const struct diff_side *side)
 {
-    struct figure figure = figure_size(cycles / (double)calls);
-    if (cycles < 100 * (double)calls) {
-        snprintf(figure.text, sizeof figure.text, "%.3g", cycles / (double)calls);
+    double each = (double)side->self_cycles / (double)MAX(side->calls, 1);
+    struct figure figure = figure_size(each);
+    if (each < 100) {
+        snprintf(figure.text, sizeof figure.text, "%.3g", each);
     }
     return figure;
 }
@@ -119,11 +120,12 @@ static void explain_calls(const struct diff_row *row, char **text)
                                figure_count(older->calls).text, figure_count(newer->calls).text));
     }
     const char *way = row->by_cost > 0 ? "dearer" : "cheaper";
-    if (row->by_cost != 0 && older->calls && newer->calls && row->moved == 0) {
+    struct figure before = figure_each(older);
+    struct figure after = figure_each(newer);
+    if (row->by_cost != 0 && older->calls && newer->calls && row->moved == 0 &&
+        strcmp(before.text, after.text) != 0) {
         add_clause(text, "; ",
-                   text_format("%s calls: %s -> %s each", way,
-                               figure_each((double)older->self_cycles, older->calls).text,
-                               figure_each((double)newer->self_cycles, newer->calls).text));
+                   text_format("%s calls: %s -> %s each", way, before.text, after.text));
     } else if (row->by_cost != 0) {
         add_clause(text, "; ", text_format("%s by %s", way, figure_size(row->by_cost).text));
     }
@@ -137,9 +139,9 @@ char *diff_explain(const struct diff *diff, const struct diff_row *row)
     }
     if (row->moved != 0 && row->partner != PROFILE_NONE) {
         add_clause(&text, "; ",
-                   text_format("moved %s %s %s", figure_size(row->moved).text,
-                               row->moved > 0 ? "from" : "to",
-                               diff->rows.items[row->partner].name));
+                   text_format("moved %s %s %s%s", figure_size(row->moved).text,
+                               row->moved > 0 ? "from" : "to", diff->rows.items[row->partner].name,
+                               row->has_more_partners ? " and others" : ""));
     }
     if (row->is_spare) {
         add_clause(&text, "; ", xstrdup("not in the total"));

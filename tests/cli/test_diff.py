@@ -177,3 +177,17 @@ def test_markdown_fits_a_github_comment(gate):
     listed = text.decode().count("| **FAIL**")
     left_out = re.findall(r"(\d+) more .* not listed", text.decode())
     assert len(text) <= 65_536 and listed + sum(map(int, left_out)) == 300
+
+
+def test_lower_bounds_can_be_accepted_and_then_say_so(gate):
+    old, new = (profile(REST, row("f", cycles, flags=["lower_bound"])) for cycles in (9000, 12_000))
+    outcome = gate(old, old, "--accept", "bounds")
+    assert outcome["passed"] and outcome.causes == ["bounds"] * 2
+    assert gate(old, new, "--accept", "bounds").failed == {"f"}
+
+
+def test_a_shorter_dump_does_not_hide_dearer_calls(gate):
+    old = profile(row("f", 100 * 1000, 1000), row("g", 50 * 3000, 3000))
+    assert gate(old, profile(row("f", 120 * 500, 500), row("g", 50 * 1500, 1500))).causes == ["work"]
+    assert gate(old, profile(row("f", 100 * 1000, 1000), row("g", 50 * 1500, 1500)))["passed"]
+    assert gate(sampled(f=20_000, sleep=80_000), sampled(f=15_000, sleep=35_000)).causes == ["work"]

@@ -6,6 +6,7 @@ import functools
 import pytest
 
 from gate import Gate
+from profiled import program
 from toolchain import Source
 
 BUILDS = {
@@ -225,3 +226,32 @@ def test_a_partly_inlined_function_proves_no_budget(gate, firmware, cycspan):
         int main(void) { call(1); work(1000); return 0; }"""
     (check,) = gate.budgets(cycspan.run(firmware(source)), "[function work]\nworst_call = 100")
     assert check["verdict"] == "unproven" and "inlined in main" in check["remark"]
+
+
+def test_an_inlined_namesake_does_not_spoil_a_budget(gate, firmware, cycspan):
+    source = """volatile unsigned state;
+        struct Motor { __attribute__((noinline)) static void update() { state = state + 1; } };
+        struct Led { static void update() { state = state * 3; } };
+        int main() { Motor::update(); Led::update(); return 0; }"""
+    new = cycspan.run(firmware(Source(source, "main.cc"), cflags=["-fno-exceptions"]))
+    motor, led = gate.budgets(new, "".join(f"[function {name}::update]\nworst_call = 100\n"
+                                           for name in ("Motor", "Led")))
+    assert motor["verdict"] == "pass" and "inlined in main" in led["remark"]
+
+
+def test_runs_to_different_counts_do_not_pass(gate, made):
+    longer, shorter = (made(options=("--until", f"step:{count}")) for count in (40, 20))
+    assert gate(longer, shorter).causes == ["end"] and gate(longer, longer)["passed"]
+
+
+def test_a_board_profile_is_judged_without_its_hooks(gate, bench):
+    def dump(turns):
+        body = f"""volatile unsigned state;
+            static void work(void) {{ for (volatile int i = 0; i < {turns}; i++) state++; }}
+            static void rest(void) {{ for (volatile int i = 0; i < 3000; i++) state++; }}"""
+        return bench.verified(program(body, "cysp_start(1000000); "
+                                      "for (int i = 0; i < 20; i++) { work(); rest(); }"))
+
+    old, new = dump(100), dump(120)
+    assert old["source"] == "measured" and gate(new, old)["passed"]
+    assert gate(old, new).failed == {"work"}
