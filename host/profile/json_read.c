@@ -12,8 +12,9 @@
 
 struct reader {
     struct profile *profile;
-    const char *problem; /* such as "is missing" */
-    char *place;         /* such as ".functions[3].calls", built as a failure unwinds */
+    bool is_in_iteration; /* the loop's last one has been begun, for its slices */
+    const char *problem;  /* such as "is missing" */
+    char *place;          /* such as ".functions[3].calls", built as a failure unwinds */
 };
 
 static bool fail(struct reader *reader, const char *problem)
@@ -242,10 +243,40 @@ static bool check_links(struct reader *reader)
     return true;
 }
 
+/* An iteration may have a million slices. They come before it, so it is begun by the first. */
+static const char *const path_to_slices[] = {"loop", "iterations", NULL};
+
+static bool take_from_loop(struct reader *reader, size_t depth, const char *key, json_t *row)
+{
+    bool is_slice = depth == 2 && strcmp(key, "slices") == 0;
+    if (!is_slice && (depth != 1 || strcmp(key, "iterations") != 0)) {
+        return false;
+    }
+    struct profile_loop *loop = &reader->profile->loop;
+    if (!reader->is_in_iteration) {
+        (void)ARRAY_PUSH(loop->iterations);
+    }
+    reader->is_in_iteration = is_slice;
+    const struct field *record =
+        field_named(field_named(&profile_schema, "loop"), "iterations")->item;
+    struct profile_iteration *iteration = &ARRAY_LAST(loop->iterations);
+    if (is_slice ? decode_item(reader, field_named(record, key), row, &iteration->slices) ||
+                       fail_in_key(reader, key)
+                 : decode(reader, record, row, iteration)) {
+        return true;
+    }
+    fail_in_item(reader, loop->iterations.count - 1);
+    fail_in_key(reader, "loop.iterations");
+    return true;
+}
+
 /* A row's counts of events cannot be read before the list of events, which may come later. */
-static bool take_row(void *user, const char *key, json_t *row)
+static bool take_row(void *user, size_t depth, const char *key, json_t *row)
 {
     struct reader *reader = user;
+    if (depth > 0 && !reader->problem) {
+        return take_from_loop(reader, depth, key, row);
+    }
     const struct field *field = field_named(&profile_schema, key);
     if (!field || reader->problem) {
         return true;
@@ -283,7 +314,7 @@ enum profile_reading profile_read_json(struct json_source *source, const char *n
                                        struct profile *profile, struct error *error)
 {
     struct reader reader = {.profile = profile};
-    json_t *document = json_load_rows(source, take_row, &reader);
+    json_t *document = json_load_rows(source, path_to_slices, take_row, &reader);
     enum profile_reading reading = PROFILE_NOT_JSON;
     if (document) {
         reading = read_rest(&reader, document, name, error) ? PROFILE_READ : PROFILE_REFUSED;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Only the punctuation of the two outer levels is read here. Jansson reads every value. */
+/* Only the punctuation around the rows is read here. Jansson reads every value. */
 #include "profile/json_rows.h"
 
 #include "support/array.h"
@@ -18,6 +18,8 @@ enum {
 /* Jansson reads past a value's end, but by less than a block: so one spare block is kept. */
 struct scanner {
     struct json_source *source;
+    const char *const *path;
+    size_t depth;
     json_row_taker *take;
     void *user;
     char text[2 * BLOCK_SIZE];
@@ -108,17 +110,37 @@ static json_t *read_value(struct scanner *scanner)
     return value;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): only as deep as the path */
+
+static bool read_members(struct scanner *scanner, json_t *object);
+
+static json_t *read_value_of(struct scanner *scanner, const char *key)
+{
+    const char *step = scanner->path[scanner->depth];
+    if (!step || strcmp(step, key) != 0 || !skip(scanner, '{')) {
+        return read_value(scanner);
+    }
+    json_t *object = json_object();
+    scanner->depth++;
+    bool is_read = read_members(scanner, object);
+    scanner->depth--;
+    if (!is_read) {
+        json_decref(object);
+    }
+    return is_read ? object : NULL;
+}
+
 static bool read_rows(struct scanner *scanner, const char *key, json_t *list)
 {
     if (skip(scanner, ']')) {
         return true;
     }
     do {
-        json_t *row = read_value(scanner);
+        json_t *row = read_value_of(scanner, key);
         if (!row) {
             return false;
         }
-        if (json_array_size(list) > 0 || !scanner->take(scanner->user, key, row)) {
+        if (json_array_size(list) > 0 || !scanner->take(scanner->user, scanner->depth, key, row)) {
             json_array_append(list, row);
         }
         json_decref(row);
@@ -135,7 +157,7 @@ static bool read_member(struct scanner *scanner, const char *key, json_t *object
         return fail(scanner, "':' expected");
     }
     bool is_list = skip(scanner, '[');
-    json_t *value = is_list ? json_array() : read_value(scanner);
+    json_t *value = is_list ? json_array() : read_value_of(scanner, key);
     return value && json_object_set_new(object, key, value) == 0 &&
            (!is_list || read_rows(scanner, key, value));
 }
@@ -159,9 +181,12 @@ static bool read_members(struct scanner *scanner, json_t *object)
     return skip(scanner, '}') || fail(scanner, "'}' expected");
 }
 
-json_t *json_load_rows(struct json_source *source, json_row_taker *take, void *user)
+/* NOLINTEND(misc-no-recursion) */
+
+json_t *json_load_rows(struct json_source *source, const char *const *path, json_row_taker *take,
+                       void *user)
 {
-    struct scanner scanner = {.source = source, .take = take, .user = user};
+    struct scanner scanner = {.source = source, .path = path, .take = take, .user = user};
     json_t *object = json_object();
     if ((skip(&scanner, '{') || fail(&scanner, "'{' expected")) && read_members(&scanner, object) &&
         (peek(&scanner) == EOF || fail(&scanner, "end of file expected"))) {

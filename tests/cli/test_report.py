@@ -248,3 +248,27 @@ def test_values_of_any_length_survive(cycspan):
     notes = ["é" * size for size in [*range(500, 530), *range(2030, 2060), 20000]]
     changed = {**FULL, "notes": notes}
     assert cycspan.report("-", input=json.dumps(changed, ensure_ascii=False)) == changed
+
+
+def iterations(**second):
+    part = {"context": 0, "function": 1, "caller": None, "start": 0, "end": 5}
+    first = {"cycles": 9, "context": 0, "slices": [part, part]}
+    return {"count": 2,
+            "iterations": [first, {"slices": [part], "cycles": 7, "context": 1} | second]}
+
+
+@pytest.mark.parametrize("slices, count", [({}, 1), ({"slices": []}, 0), ({"slices": None}, 0)])
+def test_each_iteration_keeps_its_own_slices(cycspan, slices, count):
+    loop = cycspan.report("-", input=text(loop=iterations(**slices)))["loop"]
+    assert [(row["cycles"], len(row["slices"])) for row in loop["iterations"]] == [
+        (9, 2), (7, count)]
+
+
+@pytest.mark.parametrize("loop, message", [
+    (iterations(slices=[{}]), ".loop.iterations[1].slices[0].context is missing"),
+    (iterations(cycles="x"), ".loop.iterations[1].cycles must be"),
+    (iterations(slices=3), ".loop.iterations[1].slices must be a list"),
+    ({"iterations": iterations()["iterations"][0]}, ".loop.iterations must be a list"),
+    ([iterations()], ".loop must be an object")])
+def test_a_bad_iteration_is_named(cycspan, loop, message):
+    assert message in cycspan("report", "-", input=text(loop=loop), status=2).stderr
