@@ -77,7 +77,7 @@ CYSP_CODE void cysp_code_pages_read(const struct cysp_code_pages *pages, uint32_
     uint32_t summed = 0;
     uint64_t sums = 0;
     for (uintptr_t end = (start | (CYSP_PAGE_SIZE - 1)) + 1; end > start; end -= CYSP_BLOCK_SIZE) {
-        uint32_t size = end - start < CYSP_BLOCK_SIZE ? end - start : CYSP_BLOCK_SIZE;
+        uint32_t size = end - start < CYSP_BLOCK_SIZE ? (uint32_t)(end - start) : CYSP_BLOCK_SIZE;
         const uint8_t *code = (const uint8_t *)(end - size);
         bool is_read = (is_last || end > NULL_GUARD_SIZE) && !has_breakpoint(code, size);
         summed = summed << 1 | is_read;

@@ -11,7 +11,7 @@ from collections import Counter
 
 from mutants import Mutant, mutants_of
 from suites import BUILD, Suite, Unit, cortex_m_units, host_units, passes, unit_suites
-from toolchain import ROOT, BuildError
+from toolchain import ROOT, BuildError, tool
 
 TARGET_PERCENT = 90
 INVALID, SAME, CAUGHT, ALIVE = "does not compile", "same code", "caught", "survived"
@@ -19,17 +19,18 @@ RESULTS = BUILD / "mutants.txt"
 
 # Which slower tests judge what the unit suites let through. The first match of the path counts.
 SLOWER_TESTS = {
-    r"counter|stats|print": ["test_counters"],
-    r"operator": ["test_operators"],
+    r"counter|stats": ["fuzz_counters", "test_counters"],
+    r"operator": ["fuzz_operators", "test_operators"],
     r"mcount|call_counts": ["test_call_counts"],
-    r"trace|choice": ["test_trace"],
+    r"trace|choice": ["fuzz_ring", "test_trace"],
     r"sampling": ["test_sampling"],
     r"snapshot|_hw|hw\.h|dwt|\.def": ["test_snapshots"],
     r"handlers": ["test_rtos"],
     r"dump_code": ["test_capture_identity"],
     r"dump": ["test_capture_identity", "test_transport"],
     r"header|format|session": ["test_capture_identity", "test_memory"],
-    r"": ["fuzz_stack", "fuzz_stack_events", "test_core_contexts"],
+    r"clock|timers": ["fuzz_widening"],
+    r"": ["fuzz_stack", "fuzz_stack_events", "fuzz_stack_narrow", "test_core_contexts"],
 }
 
 
@@ -48,13 +49,13 @@ def changed(mutant: Mutant, unit: Unit, level: str) -> bytes | None:
 
 
 def judge_on_host(mutant: Mutant, suites: list[Suite]) -> str:
-    """Moves a suite that catches it to the front: its neighbours will meet the same end."""
+    """Begins with the suites that have caught most in this file, and then the quickest."""
     quickly = functools.cache(lambda unit: changed(mutant, unit, "-O0"))
     try:
-        for suite in suites:
+        for suite in sorted(suites, key=lambda suite: -suite.catches[mutant.file]):
             objects = {name: code for name, unit in suite.units.items() if (code := quickly(unit))}
             if objects and not suite.passes_with(objects):
-                suites.insert(0, suites.pop(suites.index(suite)))
+                suite.catches[mutant.file] += 1
                 return CAUGHT
         units = [*filter(quickly, host_units().values()), *cortex_m_units()]
         return ALIVE if any(changed(mutant, unit, "-O2") for unit in units) else SAME
@@ -63,7 +64,11 @@ def judge_on_host(mutant: Mutant, suites: list[Suite]) -> str:
 
 
 def slower_test_passes(name: str) -> bool:
-    return passes(["env", "PYTEST_ADDOPTS=-x", "meson", "test", "--timeout-multiplier=0", name], 60)
+    """A fuzzer holds the core, and a test of the command builds its firmware for itself."""
+    if name.startswith("fuzz_") and not passes(["ninja", f"fuzz/{name}"], 60):
+        return True
+    return passes(["env", "PYTEST_ADDOPTS=-x", "meson", "test", "--no-rebuild",
+                   "--timeout-multiplier=0", name], 60)
 
 
 @functools.cache
@@ -90,15 +95,14 @@ def choose(options: argparse.Namespace) -> list[Mutant]:
     if options.again:
         alive = set(re.findall(rf"^{ALIVE} at \d+ of (.*)", RESULTS.read_text(), re.MULTILINE))
         mutants = [mutant for mutant in mutants if mutant.name in alive]
-    sample = random.Random(options.seed).sample(mutants, min(options.count, len(mutants)))
-    return sorted(sample, key=lambda mutant: (mutant.file, mutant.start))
+    return random.Random(options.seed).sample(mutants, min(options.count, len(mutants)))
 
 
 def summarise(fates: dict[Mutant, str]) -> bool:
     labels = (ROOT / "tests/equivalent_mutants.txt").read_text().splitlines()
     alive = [mutant for mutant, fate in fates.items() if fate == ALIVE]
     unexplained = [mutant for mutant in alive if mutant.name not in labels]
-    for mutant in unexplained:
+    for mutant in sorted(unexplained, key=lambda mutant: (mutant.file, mutant.start)):
         print(f"{mutant.file}:{mutant.line}: {mutant.shown}")
     count = Counter(fates.values())
     print(", ".join(f"{fate}: {count[fate]:,}" for fate in (INVALID, SAME, CAUGHT, ALIVE)))
@@ -127,7 +131,9 @@ def main() -> int:
 
     for mutant in mutants:
         record(mutant, judge_on_host(mutant, suites))
-    for mutant in mutants:  # afterwards, as Meson rebuilds the libraries that the suites link
+    if not options.unit:  # afterwards, as it rebuilds libraries that the suites link
+        tool("ninja", "-C", BUILD, "host/cycspan", "tests/cli/halts")
+    for mutant in mutants:
         if fates[mutant] == ALIVE and not options.unit:
             record(mutant, judge_by_slower_tests(mutant))
     return 0 if summarise(fates) else 1

@@ -7,6 +7,7 @@ import re
 import resource
 import shlex
 import subprocess
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,7 +82,7 @@ def cortex_m_units() -> list[Unit]:
 
 class Suite:
     def __init__(self, program: str):
-        self.name = Path(program).name
+        self.catches: Counter[str] = Counter()  # by the mutant's file
         link = shlex.split(inside_build("ninja", "-t", "commands", "-s", program))
         self.link = [link[0], "-fuse-ld=lld", "-Wl,-S,--threads=1", "-o", str(SCRATCH / "suite"),
                      *link[link.index(program) + 1:]]

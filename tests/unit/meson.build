@@ -16,12 +16,12 @@ suites = {
 rig_sources = files('core_rig.c')
 rig_args = ['-include' + meson.current_source_dir() / 'core_stack.h']
 foreach build, parts : {
-  'default': [[], ['calls', 'clocks', 'contexts', 'wraps']],
+  'default': [[], ['calls', 'clocks', 'contexts', 'model', 'wraps']],
   'small': [['FUNCTIONS=4', 'DEPTH=32', 'CONTEXTS=3'], ['limits', 'edges']],
-  'narrow': [['EVENTS=8'], ['events']],
-  'totals': [['EVENTS=5', 'EVENT_TOTALS=1'], ['events']],
-  'chained': [['EVENTS=4', 'EVENT_TOTALS=1'], ['events']],
-  'wall': [['WALL_CLOCK=1'], ['wall']],
+  'narrow': [['EVENTS=8'], ['events', 'model']],
+  'totals': [['EVENTS=5', 'EVENT_TOTALS=1'], ['events', 'model']],
+  'chained': [['EVENTS=4', 'EVENT_TOTALS=1'], ['events', 'model']],
+  'wall': [['WALL_CLOCK=1'], ['model', 'wall']],
   'trace': [['TRACE=18'], []],
   'protected': [['PROTECTED_RAM=1'], []],
 }
@@ -55,7 +55,9 @@ suites += {
   'hw': rig_default,
   'hw_beside_narrow': rig_totals + {'main': 'test_hw.c'},
   'hw_edges': rig_default,
+  'constants': rig_default,
   'dump': rig_default,
+  'dump_code': rig_trace,
   'operators': rig_default,
   'operator_edges': rig_default,
   'print': rig_default,

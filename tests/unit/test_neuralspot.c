@@ -218,6 +218,36 @@ TEST(null_does_no_harm)
     assert_int_equal(dump.daccess & counters.cyccnt, CYSP_NS_UNAVAILABLE);
 }
 
+TEST(a_delta_of_the_callers_own_counts_wraps_and_lacks_what_either_lacks)
+{
+    const uint32_t none = CYSP_NS_UNAVAILABLE;
+    ns_perf_counters_t start = {none, 250, none, 0, 0, 0}, end = {9, 4, 1, none, 0, 0};
+    ns_perf_counters_t nothing = {none, none, none, none, none, none};
+    power_on(CYSP_SIM_M4);
+    for (int i = 0; i < 9; i++) {
+        ns_capture_perf_profiler(&counters);
+    }
+    ns_delta_perf(&start, &end, &counters);
+    assert_memory_equal(&counters, (&(ns_perf_counters_t){10, 10, none, none, 0, 0}), sizeof end);
+    ns_delta_perf(&nothing, &end, &counters);
+    assert_memory_equal(&counters, &nothing, sizeof end);
+    ns_delta_perf(&start, &nothing, &end);
+    assert_memory_equal(&end, &nothing, sizeof end);
+}
+
+TEST(it_times_with_cyccnt_beside_another_clock)
+{
+    power_on(CYSP_SIM_M4);
+    cysp_use_clock(CYSP_CLOCK_SYSTICK);
+    ns_start_perf_profiler();
+    work(70);
+    ns_capture_perf_profiler(&counters);
+    assert_int_equal(counters.cyccnt, 70);
+    sim.cpu.unprivileged = true;
+    ns_perf_enable_pcsamp();
+    assert_int_equal(sim.stats.unprivileged, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +261,8 @@ int main(void)
         cmocka_unit_test(no_cyccnt_or_no_privilege_makes_all_unavailable),
         cmocka_unit_test(the_cache_monitor_prints_the_originals_lines),
         cmocka_unit_test(pc_sampling_keeps_the_counters_running),
+        cmocka_unit_test(a_delta_of_the_callers_own_counts_wraps_and_lacks_what_either_lacks),
+        cmocka_unit_test(it_times_with_cyccnt_beside_another_clock),
         cmocka_unit_test(null_does_no_harm),
     };
     return run_from_cold(tests, CYSP_LENGTH(tests));

@@ -270,6 +270,38 @@ TEST(an_event_counter_that_wraps_is_flagged_or_exact)
 }
 #endif
 
+TEST(numbers_that_outgrow_a_record_stop_and_are_flagged)
+{
+    start_in(OMV_PROFILER_INCLUSIVE);
+    enter(F);
+    for (int i = 0; i < 110; i++) {
+        work(4000000000);
+        cysp_tick();
+    }
+    leave(F);
+    assert_int_equal(record_of(F)->max_ticks, UINT32_MAX);
+    assert_int_equal(record_of(F)->total_ticks, 4400000000);
+    assert_true(record_of(F)->flags & CYSP_FUNCTION_LOWER_BOUND);
+}
+
+TEST(a_clock_that_is_off_or_a_rate_that_is_lost_flags_every_record)
+{
+    for (int cause = 0; cause < 3; cause++) {
+        start_in(OMV_PROFILER_INCLUSIVE);
+        call(F, US(5));
+        if (cause == 2) {
+            cysp_start(RIG_HZ / 2);
+        } else {
+            cysp_sim_write(&sim, CYSP_DWT_CTRL, 4, 0);
+        }
+        if (cause == 1) {
+            cysp_stop();
+        }
+        assert_true(record_of(F)->flags & CYSP_FUNCTION_LOWER_BOUND);
+        assert_int_equal(record_of(F)->total_ticks, cause == 2 ? 0 : 5);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -283,6 +315,8 @@ int main(void)
         cmocka_unit_test(calls_below_the_stack_are_counted_and_flagged),
         cmocka_unit_test(calls_left_by_a_jump_are_counted),
         cmocka_unit_test(a_call_may_outlast_the_clock),
+        cmocka_unit_test(numbers_that_outgrow_a_record_stop_and_are_flagged),
+        cmocka_unit_test(a_clock_that_is_off_or_a_rate_that_is_lost_flags_every_record),
         cmocka_unit_test(ticks_follow_a_change_of_clock),
         cmocka_unit_test(with_no_clock_rate_ticks_are_flagged),
         cmocka_unit_test(setting_an_event_resets_even_with_no_such_counter),
