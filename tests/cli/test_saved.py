@@ -92,6 +92,15 @@ def test_samples_beside_a_task_switch_and_no_hooks(cycspan):
     assert sum(row.get("self_cycles", 0) for row in profile["functions"]) == 222678
 
 
+def test_a_counters_histogram(cycspan):
+    """From examples/counters. Its lines have samples in bins 97, 100 and 121."""
+    cycle = cycspan.report(FIRST / "histogram.log")["counters"][0]
+    assert cycle["histogram_hz"] == 3_200_000_000
+    assert cycle["histogram"] == [{"from": 9 << 11, "to": 10 << 11, "count": 478},
+                                  {"from": 12 << 11, "to": 13 << 11, "count": 1},
+                                  {"from": 9 << 14, "to": 10 << 14, "count": 21}]
+
+
 def test_a_run(cycspan):
     profile = cycspan.report(FIRST / "run.json")
     assert calls(profile).items() >= CALLS.items()
