@@ -35,7 +35,7 @@ CYSP_INLINE void ignore_in_nmi(struct cysp_profiler *self, uintptr_t function, b
     }
     self->ignored_calls++;
     self->fast.enter_gate = self->fast.exit_gate = 0;
-    if (!cysp_session.running) {
+    if (!cysp_session.running && !cysp_session.upheavals) { /* cysp_set_clock stops it briefly */
         return;
     }
     self->losses[CYSP_LOSS_NMI_IN_HOOK]++;

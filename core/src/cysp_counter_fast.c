@@ -5,7 +5,9 @@
 
 #if CYSP_CFG_ENABLE
 
-_Static_assert(offsetof(struct cysp_clock, main.counter.count) == 0, "as counter_fast.h has it");
+_Static_assert(offsetof(struct cysp_clock, main.counter.count) == 0 &&
+                   offsetof(struct cysp_clock, main.counter.phase) == 8,
+               "as counter_fast.h has it");
 
 CYSP_HOT_CODE __attribute__((noinline)) void
 cysp_counter_count_interval(struct cysp_counter_head *head, uintptr_t handle)

@@ -94,12 +94,19 @@ CYSP_NO_INSTRUMENT void cysp_counter_settle(struct cysp_counter_timed *timed, ui
     }
 }
 
-/* Carries the open spans over to a clock of rate `hz`, on which `now` is what `then` was. */
-CYSP_CODE static void change_clock(uint64_t then, uint64_t now, uint32_t hz)
+/* Before the clock is read for a change, so that no NMI begins a span after that reading. */
+CYSP_CODE static void shut_timed_paths(void)
 {
     for (struct cysp_counter_head *head = cysp_counters.newest; head; head = head->older) {
         cysp_counter_set_path(head, head->kind == CYSP_COUNTER_COUNT ? CYSP_COUNTER_FAST_COUNT
                                                                      : CYSP_COUNTER_SLOW);
+    }
+}
+
+/* Carries the open spans over to a clock of rate `hz`, on which `now` is what `then` was. */
+CYSP_CODE static void change_clock(uint64_t then, uint64_t now, uint32_t hz)
+{
+    for (struct cysp_counter_head *head = cysp_counters.newest; head; head = head->older) {
         if (is_on_clock(head)) {
             struct cysp_counter_timed *timed = cysp_counter_timed(head);
             cysp_counter_settle(timed, then);
@@ -121,9 +128,13 @@ CYSP_INLINE bool wants_session_clock(const struct cysp_counters *self)
 CYSP_CODE static void take_session_clock(struct cysp_counters *self)
 {
     if (wants_session_clock(self)) {
+        shut_timed_paths();
         uint64_t then = self->has_session_clock ? 0 : cysp_counters_now();
         self->disturbances = cysp_clock.disturbances;
         self->has_session_clock = true;
+        if (CYSP_PORT_HAS_DWT && cysp_clock.kind == CYSP_CLOCK_CYCCNT) {
+            cysp_clock.main.counter.phase = UINT32_MAX; /* for cysp_counter_sample */
+        }
         change_clock(then, self->newest ? cysp_counters_now() : 0, SESSION_HZ);
     }
 }
@@ -151,11 +162,12 @@ CYSP_LANDMARK void cysp_counters_notify(enum cysp_notice notice, uintptr_t stack
         }
     } else if (!self->has_session_clock) {
         take_session_clock(self);
-    } else if (!self->is_stopped && (CYSP_CFG_WALL_CLOCK || self->hz != SESSION_HZ)) {
+    } else if (!self->is_stopped && self->hz != SESSION_HZ) {
+        shut_timed_paths();
         uint64_t now = cysp_counters_now();
-        if (self->hz != SESSION_HZ) {
-            change_clock(now, now, SESSION_HZ);
-        }
+        change_clock(now, now, SESSION_HZ);
+    } else if (!self->is_stopped && CYSP_CFG_WALL_CLOCK) {
+        cysp_counters_now();
     }
 }
 

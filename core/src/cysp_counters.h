@@ -54,11 +54,9 @@ CYSP_INLINE void cysp_counter_set_path(struct cysp_counter_head *head, enum cysp
     head->key = cysp_counter_handle(head) ^ path;
 }
 
-/* An NMI or a fault that finds interrupts masked may have broken into the core itself. */
 CYSP_INLINE bool cysp_counters_may_enter(uint32_t mask)
 {
-    return cysp_port_is_privileged() &&
-           !(mask && cysp_port_exception() - 1 < CYSP_EXCEPTION_HARD_FAULT);
+    return cysp_port_is_privileged() && !cysp_may_have_broken_in(mask);
 }
 
 #endif

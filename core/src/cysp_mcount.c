@@ -228,7 +228,7 @@ CYSP_CODE static bool join_session(void)
     uint32_t mask = cysp_port_lock();
     if (!cysp_port_is_privileged()) {
         session->unprivileged_hooks++; /* with no line of our own yet, the header must tell */
-    } else if (mask && cysp_port_exception() - 1 < CYSP_EXCEPTION_HARD_FAULT) {
+    } else if (cysp_may_have_broken_in(mask)) {
         lose(CYSP_CALL_LOSS_NMI); /* it may have broken into another part's joining */
     } else if (session->running && !session->counts_calls) {
         attach(&cysp_mcount);

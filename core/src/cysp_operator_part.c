@@ -64,6 +64,9 @@ CYSP_NO_INSTRUMENT static void notify(enum cysp_notice notice, uintptr_t stack)
     for (struct cysp_operator_table *table = tables; table; table = table->next) {
         for (struct cysp_operators *self = table->recorders; self; self = self->sibling) {
             cysp_operators_widen(self);
+            if (is_reset || notice == CYSP_STOPPING) {
+                cysp_operators_note_break(self, is_reset);
+            }
             if (is_reset) {
                 reset_recorder(self);
             } else if (notice == CYSP_STOPPING) {

@@ -12,6 +12,10 @@ enum {
     MOST_OWNERS = 255
 };
 
+_Static_assert(CYSP_PORT_IS_HOST ||
+                   offsetof(struct cysp_operators, owner) == CYSP_OPERATORS_OWNER_AT,
+               "verify reads it");
+
 /* Handles run on from one inference to the next, so that a stale one matches no event. */
 CYSP_INLINE uint32_t handle_at(const struct cysp_operators *self, uint64_t position)
 {
@@ -28,14 +32,39 @@ CYSP_NO_INSTRUMENT static uint64_t session_time(struct cysp_operators *self)
     return cysp_session_elapsed();
 }
 
+CYSP_CODE void cysp_operators_note_break(struct cysp_operators *self, bool is_reset)
+{
+    if (self->latest == self->next || (is_reset && self->straddler == self->next)) {
+        self->latest = &self->nothing; /* so its end is slow */
+        self->straddler = self->next;
+        self->straddled_time = is_reset ? 0 : session_time(self);
+        self->straddled_clock = (uint32_t)cysp_clock.main.counter.count;
+    }
+}
+
+/* The session's time when the fast path began the event. It is `now` at the latest reading. */
+CYSP_NO_INSTRUMENT static uint64_t start_of(struct cysp_operators *self,
+                                            const struct cysp_operator_event *event, uint64_t now)
+{
+    uint32_t age = (uint32_t)cysp_clock.main.counter.count - event->clock.begin;
+    if (event != self->straddler) {
+        return now - age;
+    }
+    self->straddler = NULL;
+    uint32_t before = self->straddled_clock - event->clock.begin;
+    if (before <= age) {
+        return self->straddled_time > before ? self->straddled_time - before : 0;
+    }
+    return now - self->straddled_time > age ? now - age : self->straddled_time;
+}
+
 CYSP_NO_INSTRUMENT void cysp_operators_widen(struct cysp_operators *self)
 {
     const struct cysp_operator_event *next = self->next;
     for (; self->watched < next; self->watched++) {
         struct cysp_operator_event *event = self->watched;
         if (cysp_operator_is_fast(event)) {
-            uint64_t now = session_time(self);
-            event->cycles = now - ((uint32_t)cysp_clock.main.counter.count - event->clock.begin);
+            event->cycles = start_of(self, event, session_time(self));
             event->state = CYSP_OPERATOR_OPEN;
             self->open_events++;
         }
@@ -70,6 +99,7 @@ CYSP_CODE static void rewind_log(struct cysp_operators *self, struct cysp_operat
     self->fresh_position = position;
     self->handle_offset = handle_at(self, position) - (uint32_t)(uintptr_t)next;
     self->latest = &self->nothing;
+    self->straddler = NULL;
 }
 
 /* With interrupts masked: drops the ended events from `from` on, and moves the open ones down. */
@@ -181,7 +211,7 @@ CYSP_LANDMARK void cysp_operator_end_slow(struct cysp_operators *self, uint32_t 
     if (!event) {
         self->table->bad_handles++;
     } else if (cysp_operator_is_fast(event)) {
-        event->cycles = (uint32_t)cysp_clock.main.counter.count - event->clock.begin;
+        event->cycles = now - start_of(self, event, now);
         cysp_operator_tally(self, event);
     } else {
         event->cycles = now - event->cycles;

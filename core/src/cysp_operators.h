@@ -45,6 +45,8 @@ CYSP_INLINE uint32_t cysp_operator_rows_used(const struct cysp_operator_table *t
 
 /* Takes every open event off the fast path, and gives it a 64-bit beginning. */
 void cysp_operators_widen(struct cysp_operators *self);
+/* At a stop or a reset, which may have broken into a begin. */
+void cysp_operators_note_break(struct cysp_operators *self, bool is_reset);
 
 /* ---- cysp_operator_rows.c: the table ---- */
 

@@ -105,13 +105,17 @@ CYSP_LANDMARK enum cysp_status cysp_start(uint32_t core_hz)
         return CYSP_ERR_UNPRIVILEGED;
     }
     cysp_port_set_clock(core_hz);
-    bool is_first = session->started != CYSP_STARTED;
-    if (is_first) {
+    if (session->started != CYSP_STARTED) {
         enum cysp_status status = cysp_clock_start(core_hz);
         if (status != CYSP_OK) {
             return status;
         }
         session->lacks_rate &= !cysp_clock.main.timer.hz;
+    }
+
+    uint32_t mask = cysp_port_lock();
+    cysp_session_begin_upheaval();
+    if (session->started != CYSP_STARTED) { /* an interrupt may have started it meanwhile */
 #ifdef CYSP_CFG_DATA_SECTION
 #if CYSP_CFG_TRACE
         cysp_zero(&cysp_trace, sizeof cysp_trace); /* start-up code may not have */
@@ -119,11 +123,6 @@ CYSP_LANDMARK enum cysp_status cysp_start(uint32_t core_hz)
         cysp_zero(&cysp_profiler, sizeof cysp_profiler);
 #endif
 #endif
-    }
-
-    uint32_t mask = cysp_port_lock();
-    cysp_session_begin_upheaval();
-    if (is_first) {
         cysp_header_sign();
 #if CYSP_CFG_EVENTS
         cysp_events_start();

@@ -6,6 +6,7 @@
 #define CYSP_SESSION_H
 
 #include "cysp_internal.h"
+#include "cysp_registers.h"
 
 #include <cycspan/ram_format.h>
 
@@ -85,6 +86,12 @@ CYSP_INLINE void cysp_session_end_upheaval(void)
 {
     CYSP_BARRIER();
     cysp_session.upheavals--;
+}
+
+/* An NMI or a fault that finds interrupts masked may have broken into the core itself. */
+CYSP_INLINE bool cysp_may_have_broken_in(uint32_t mask)
+{
+    return mask && cysp_port_exception() - 1 < CYSP_EXCEPTION_HARD_FAULT;
 }
 
 /* It differs between builds, as RAM may outlive the firmware that filled it. */

@@ -25,6 +25,7 @@ CYSP_NO_INSTRUMENT static void use_free_ring(void)
         ring++;
     }
     trace->wrapped = NULL;
+    trace->missed = 0;
     CYSP_BARRIER();
     trace->ring = ring;
     trace->cursor = trace->first = ring->events;
@@ -65,12 +66,23 @@ CYSP_CODE static void notify(enum cysp_notice notice, uintptr_t stack)
 /* What one hook adds to the time between two events, at the leanest call site. */
 CYSP_LANDMARK static void cysp_trace_calibrate(void *function)
 {
-    const struct cysp_trace_event *events = cysp_trace.cursor;
-    __cyg_profile_func_enter(function, function);
-    __cyg_profile_func_enter(function, function); /* the first has warmed the caches */
-    __cyg_profile_func_enter(function, function);
-    cysp_trace.hook_cost = events[2].time - events[1].time;
-    use_free_ring();
+    struct cysp_trace *trace = &cysp_trace;
+    const struct cysp_trace_event *events = trace->cursor;
+    /* An NMI may spoil one try. */
+    for (unsigned tries = 0; tries < 2; tries++) {
+        trace->masked_gate = trace->gate;
+        __cyg_profile_func_enter(function, function);
+        __cyg_profile_func_enter(function, function); /* the first has warmed the caches */
+        __cyg_profile_func_enter(function, function);
+        trace->masked_gate = 0;
+        uint32_t cost = events[2].time - events[1].time;
+        bool is_clean =
+            events[1].subject == (uintptr_t)function && events[2].subject == (uintptr_t)function;
+        if (is_clean && (!trace->hook_cost || cost < trace->hook_cost)) {
+            trace->hook_cost = cost;
+        }
+        use_free_ring();
+    }
 }
 
 CYSP_CODE static void join(void)
@@ -122,26 +134,30 @@ CYSP_NO_INSTRUMENT void cysp_trace_trust_task(void)
     }
 }
 
-CYSP_NO_INSTRUMENT static void record_label(enum cysp_trace_kind kind, const char *label)
+CYSP_LANDMARK void cysp_trace_record_slowly(uintptr_t subject, enum cysp_trace_kind kind)
 {
     uint32_t mask = cysp_port_lock();
-    cysp_trace_record(kind, (uintptr_t)label);
+    if (cysp_may_have_broken_in(mask)) {
+        cysp_trace.missed += kind != CYSP_TRACE_EXIT && kind != CYSP_TRACE_SPAN_END;
+    } else if (cysp_trace_record(kind, subject) && CYSP_PORT_HAS_DWT && kind <= CYSP_TRACE_EXIT) {
+        cysp_trace_trust_task();
+    }
     cysp_port_unlock(mask);
 }
 
 CYSP_NO_INSTRUMENT void cysp_trace_mark(const char *label)
 {
-    record_label(CYSP_TRACE_MARK, label);
+    cysp_trace_record_slowly((uintptr_t)label, CYSP_TRACE_MARK);
 }
 
 CYSP_NO_INSTRUMENT void cysp_trace_span_begin(const char *label)
 {
-    record_label(CYSP_TRACE_SPAN_BEGIN, label);
+    cysp_trace_record_slowly((uintptr_t)label, CYSP_TRACE_SPAN_BEGIN);
 }
 
 CYSP_NO_INSTRUMENT void cysp_trace_span_end(const char *label)
 {
-    record_label(CYSP_TRACE_SPAN_END, label);
+    cysp_trace_record_slowly((uintptr_t)label, CYSP_TRACE_SPAN_END);
 }
 
 /* Says which task runs, by its name if it has one. */
@@ -215,6 +231,7 @@ CYSP_NO_INSTRUMENT static void finish_iteration(uint64_t now)
     ring->late = trace->late;
     ring->time = now - trace->began_at + trace->late;
     ring->has_wrapped = trace->wrapped;
+    ring->missed = trace->missed;
     ring->next = (uint32_t)(trace->cursor - ring->events);
     trace->choice.budget = deadline.budget;
     if (cysp_choice_add(&trace->choice, ring->time)) {

@@ -22,6 +22,7 @@ struct cysp_trace_event {
 struct cysp_trace_ring {
     uint64_t number, time, late; /* of the iteration that it holds; `time` includes `late` */
     uint32_t next;               /* once the iteration has ended: where the next event would go */
+    uint32_t missed;
     bool has_wrapped;
     struct cysp_trace_event
         events[CYSP_CFG_TRACE + 1]; /* the last is for an NMI just before a wrap */
@@ -34,7 +35,9 @@ enum {
 };
 
 struct cysp_trace {
-    uint32_t gate; /* first, so that clearing RAM shuts it */
+    /* First, so that clearing RAM shuts them. The second is for a caller that has interrupts
+     * masked, as an NMI inside the core does, and is open only while calibrating. */
+    uint32_t gate, masked_gate;
     struct cysp_trace_event *cursor, *first, *end;
     struct cysp_trace_event *wrapped; /* NULL until it has: a pointer is at hand, where 1 is not */
     struct cysp_trace_ring *ring, *kept[CYSP_TRACE_KEPT];
@@ -43,6 +46,7 @@ struct cysp_trace {
     struct cysp_trace_ring *shown[CYSP_TRACE_KEPT];
     uint64_t began_at, ended_at, late;
     uint32_t hook_cost;
+    uint32_t missed; /* calls and labels in NMIs, since this ring began */
     uint16_t unread; /* iterations since that dump last read a line */
     bool is_in_iteration, has_begun;
     struct cysp_trace_ring rings[CYSP_TRACE_RINGS];
@@ -56,6 +60,9 @@ void cysp_trace_trust_task(void);
 /* Writes an event whatever the clock, if the session is running. Returns the time with bit 63
  * set, or else 0. */
 uint64_t cysp_trace_record(enum cysp_trace_kind kind, uintptr_t subject);
+
+/* As cysp_trace_record, for a hook or a label. It takes its own lock. */
+void cysp_trace_record_slowly(uintptr_t subject, enum cysp_trace_kind kind);
 
 CYSP_INLINE void cysp_trace_wrap(struct cysp_trace *trace)
 {

@@ -6,28 +6,9 @@
 
 #if CYSP_CFG_ENABLE && CYSP_CFG_TRACE
 
-CYSP_LANDMARK static void record_slowly(uintptr_t function, enum cysp_trace_kind kind)
+CYSP_INLINE void append(struct cysp_trace *trace, uintptr_t cyccnt, uintptr_t function,
+                        enum cysp_trace_kind kind)
 {
-    uint32_t mask = cysp_port_lock();
-    if (cysp_trace_record(kind, function) && CYSP_PORT_HAS_DWT) {
-        cysp_trace_trust_task();
-    }
-    cysp_port_unlock(mask);
-}
-
-CYSP_INLINE void record(uintptr_t function, enum cysp_trace_kind kind)
-{
-    if (CYSP_CFG_PROTECTED_RAM && !cysp_port_is_privileged()) {
-        return;
-    }
-    struct cysp_trace *trace = &cysp_trace;
-    uintptr_t cyccnt = CYSP_DWT_CYCCNT;
-    __asm__ volatile("" : "+r"(function), "+r"(trace), "+r"(cyccnt));
-    if (!CYSP_PORT_HAS_DWT || CYSP_UNLIKELY(ONCE(trace->gate) != CYSP_TRACE_GATE_OPEN)) {
-        record_slowly(function, kind);
-        return;
-    }
-    uint32_t mask = cysp_port_lock();
     struct cysp_trace_event *event = ONCE(trace->cursor);
     uint32_t now = cysp_port_read(cyccnt);
     ONCE(event->time) = now;
@@ -42,6 +23,42 @@ CYSP_INLINE void record(uintptr_t function, enum cysp_trace_kind kind)
     if (CYSP_UNLIKELY(event >= end)) {
         cysp_trace_wrap(trace);
     }
+}
+
+/* A critical section's hooks are to cost about what others do. */
+CYSP_LANDMARK CYSP_CODE_SECTION static void record_warily(uintptr_t function,
+                                                          enum cysp_trace_kind kind)
+{
+    uint32_t mask = cysp_port_lock();
+    if (cysp_trace.gate == CYSP_TRACE_GATE_OPEN && !cysp_may_have_broken_in(mask)) {
+        append(&cysp_trace, CYSP_DWT_CYCCNT, function, kind);
+        cysp_port_unlock(mask);
+    } else {
+        cysp_port_unlock(mask);
+        cysp_trace_record_slowly(function, kind);
+    }
+}
+
+CYSP_INLINE void record(uintptr_t function, enum cysp_trace_kind kind)
+{
+    if (CYSP_CFG_PROTECTED_RAM && !cysp_port_is_privileged()) {
+        return;
+    }
+    if (!CYSP_PORT_HAS_DWT) {
+        cysp_trace_record_slowly(function, kind);
+        return;
+    }
+    struct cysp_trace *trace = &cysp_trace;
+    uintptr_t cyccnt = CYSP_DWT_CYCCNT;
+    uint32_t mask = cysp_port_lock();
+    __asm__ volatile("" : "+r"(trace));
+    __asm__ volatile("" : "+r"(function), "+r"(cyccnt));
+    if (CYSP_UNLIKELY(((volatile uint32_t *)trace)[mask] != CYSP_TRACE_GATE_OPEN)) {
+        cysp_port_unlock(mask);
+        record_warily(function, kind);
+        return;
+    }
+    append(trace, cyccnt, function, kind);
     cysp_port_unlock(mask);
 }
 

@@ -48,6 +48,7 @@ CYSP_INLINE void read_iteration(const struct cysp_trace_ring *ring, struct cysp_
     line->fields[CYSP_ITERATION_LATE] = ring->late;
     line->fields[CYSP_ITERATION_EVENTS] = event_count(ring);
     line->fields[CYSP_ITERATION_WRAPPED] = ring->has_wrapped;
+    line->fields[CYSP_ITERATION_MISSED] = ring->missed;
 }
 
 CYSP_INLINE void read_events(const struct cysp_trace_ring *ring, uint32_t first,

@@ -289,6 +289,7 @@ static void add_iteration(struct replay *self, const struct dump_line *line)
     replay_iteration(self, iteration);
     bool has_wrapped = dump_field(dump, line, CYSP_ITERATION_WRAPPED);
     profile_add_loss(self->profile, "ring_overrun", has_wrapped && iteration->unrecorded_cycles);
+    profile_add_loss(self->profile, "nmi_in_hook", dump_field(dump, line, CYSP_ITERATION_MISSED));
     if (!has_wrapped && self->events.count == dump_field(dump, line, CYSP_ITERATION_EVENTS)) {
         iteration->unrecorded_cycles = 0; /* nothing is lost: no hook ran in that time */
     }
@@ -310,7 +311,7 @@ static void read_loop(struct replay *self, const struct dump_line *line)
     }
 }
 
-static void describe_worst(struct replay *self)
+static void describe_worst(struct replay *self, bool has_missed_calls)
 {
     struct profile *profile = self->profile;
     const struct profile_iteration *worst = profile->loop.iterations.items;
@@ -322,6 +323,8 @@ static void describe_worst(struct replay *self)
     /* Events hold 32 bits of time, and rates are not followed within an iteration. */
     unsigned flags =
         worst->cycles > UINT32_MAX || worst->unrecorded_cycles ? PROFILE_LOWER_BOUND : 0;
+    /* Calls are missing, and any function may have their time. */
+    flags |= has_missed_calls ? PROFILE_LOWER_BOUND | PROFILE_ESTIMATE : 0;
     for (size_t i = 0; i < profile->functions.count; i++) {
         struct profile_function *row = &profile->functions.items[i];
         row->flags |= profile_is_function(row) ? flags : 0;
@@ -349,7 +352,7 @@ bool trace_to_profile(const struct dump *dump, const struct header *header,
     if (has_iterations) {
         add_iteration(&self, kept[0]);
         add_iteration(&self, kept[1]);
-        describe_worst(&self);
+        describe_worst(&self, dump_field(dump, kept[0], CYSP_ITERATION_MISSED));
     }
 
     HASH_FREE_ALL(self.known);

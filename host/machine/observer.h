@@ -27,6 +27,8 @@ struct machine_observer {
     /* For every cycle, in order: it went to the function, or else to the bracketed row. */
     void (*booked)(void *user, uint32_t context, uint32_t function, const char *bracketed_row,
                    uint64_t cycles);
+    /* At a limit of cycles: whether the run should go on a little, which it does within reason. */
+    bool (*delays_end)(void *user);
 };
 
 void machine_observe(struct machine *machine, const struct machine_observer *observer);

@@ -14,6 +14,7 @@ enum {
     DEFAULT_TRAFFIC_MIB = 1024,
     PROGRESS_INTERVAL_MS = 200,
     MAX_NOTES = 32,
+    MAX_OVERTIME = 100000,
     MAX_RESETS_BY_FAULT = 3,
 };
 
@@ -92,10 +93,21 @@ static uint64_t awake_limit(const struct machine *machine)
                : NEVER;
 }
 
+static uint64_t end_of_run(const struct machine *machine)
+{
+    uint64_t limit = earlier(time_limit(machine), awake_limit(machine));
+    return limit == NEVER ? NEVER : limit + machine->overtime;
+}
+
 static void end_at_limit(struct machine *machine)
 {
-    if (machine->has_ended ||
-        machine->cycles < earlier(time_limit(machine), awake_limit(machine))) {
+    if (machine->has_ended || machine->cycles < end_of_run(machine)) {
+        return;
+    }
+    const struct machine_observer *observer = &machine->observer;
+    if (observer->delays_end && machine->overtime < MAX_OVERTIME &&
+        observer->delays_end(observer->user)) {
+        machine->overtime += machine->cycles + 1 - end_of_run(machine);
         return;
     }
     machine->hit_limit = true;
@@ -130,8 +142,7 @@ void run_plan(struct machine *machine)
 {
     machine->has_pending = cysp_sim_pending(&machine->sim);
     machine->exception_due = next_exception(machine, false);
-    machine->due =
-        earlier(machine->exception_due, earlier(time_limit(machine), awake_limit(machine)));
+    machine->due = earlier(machine->exception_due, end_of_run(machine));
     if (machine->alarm_due != NEVER) {
         /* No core runs more than two instructions in a cycle. */
         uint64_t left = machine->alarm_due - earlier(machine->alarm_due, machine->instructions);
@@ -168,7 +179,8 @@ void run_sleep(struct machine *machine, bool for_event)
         if (!machine->asleep) {
             machine->asleep = account_add_context(&machine->account, PROFILE_ASLEEP, 0);
         }
-        due = earlier(due, time_limit(machine));
+        due = earlier(due, time_limit(machine) == NEVER ? NEVER
+                                                        : time_limit(machine) + machine->overtime);
         if (due > machine->sim.now) {
             cysp_sim_sleep(&machine->sim, due - machine->sim.now);
             account_book_extra(&machine->account, machine->asleep, ACCOUNT_SLEEP,

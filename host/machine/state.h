@@ -172,6 +172,7 @@ struct machine {
     uint64_t until_left;
     int64_t progress_at_ms;
 
+    uint64_t overtime; /* cycles past the limit that the observer has asked for */
     bool has_ended, hit_limit;
     enum profile_end end;
     char *end_reason;

@@ -152,6 +152,8 @@ static void catch_up_with_fast_path(struct ram_state *state, uint32_t context)
     uint64_t resumed = sandbox_get(state->box, state->profiler + at->offset, 8);
     uint64_t offset = widen_nearest(resumed, word(state, state->profiler + at->fast_offset));
     uint32_t paused_at = time_in_window(state, context);
+    int64_t ahead = (int64_t)(resumed + paused_at - state->clock_count); /* after a slow exit */
+    state->unspent = MAX(ahead, 0) + (offset == resumed ? 0 : pair);
     state->clock_count = offset + paused_at - (offset == resumed ? 0 : pair);
     state->may_be_later = offset != resumed || !pair;
 
@@ -219,7 +221,26 @@ void ram_profiler_settle(struct ram_state *state)
     }
     state->running_record = record_of(state, top);
     flag_open_calls(state, context, CYSP_FUNCTION_LOWER_BOUND);
+    state->is_running_row = xcalloc(at->record_count, sizeof *state->is_running_row);
+    for (uint32_t depth = depth_of(state, context) + 1; depth--;) {
+        state->is_running_row[record_of(state, frame_at(state, context, depth))] = true;
+    }
     settle_missed_hooks(state, context);
+}
+
+/* An exit takes the rest of its pair's cost out of the calls that stay open, as if it had been
+ * spent already. The halt may have come sooner, so their bounds do without it. */
+void ram_profiler_lower_row(struct ram_state *state, uint32_t record, uint64_t *fields)
+{
+    if (!state->unspent || !state->is_running_row[record]) {
+        return;
+    }
+    int64_t self = MAX((int64_t)fields[CYSP_FUNCTION_SELF], 0);
+    int64_t own = record == state->running_record ? MIN(state->unspent, self) : 0;
+    fields[CYSP_FUNCTION_SELF] -= (uint64_t)own;
+    fields[CYSP_FUNCTION_TOTAL] =
+        (uint64_t)MAX(self - own, (int64_t)fields[CYSP_FUNCTION_TOTAL] - state->unspent);
+    state->taken_back += (uint64_t)own;
 }
 
 static char *name_of_call(const struct ram_state *state, uint32_t frame)

@@ -207,7 +207,7 @@ static bool read_line(const struct ram_state *state, uint32_t function, uint32_t
 }
 
 /* Returns whether the row is worth having: one that the slow path is still making is not. */
-static bool flag_row(const struct ram_state *state, uint32_t record, struct capture_line *line)
+static bool flag_row(struct ram_state *state, uint32_t record, struct capture_line *line)
 {
     uint64_t *fields = line->fields;
     uint32_t function = (uint32_t)fields[CYSP_FUNCTION_ADDRESS];
@@ -217,6 +217,7 @@ static bool flag_row(const struct ram_state *state, uint32_t record, struct capt
         return false;
     }
     fields[CYSP_FUNCTION_FLAGS] |= state->row_flags[record];
+    ram_profiler_lower_row(state, record, fields);
     if (function && state->was_busy && state->row_flags[record] & CYSP_FUNCTION_ESTIMATE) {
         /* The high bits of its callees' sum take two stores. */
         int64_t self =
@@ -227,11 +228,15 @@ static bool flag_row(const struct ram_state *state, uint32_t record, struct capt
            fields[CYSP_FUNCTION_FLAGS] & (CYSP_FUNCTION_LOWER_BOUND | CYSP_FUNCTION_ESTIMATE);
 }
 
-static void read_part(const struct ram_state *state, uint32_t function, struct dump *dump)
+static void read_part(struct ram_state *state, uint32_t function, struct dump *dump)
 {
     struct capture_line line = {0};
     for (uint32_t index = 0, has_more = true; has_more; index++) {
         has_more = read_line(state, function, index, &line);
+        if (line.type == CYSP_LINE_HOOKS) {
+            line.fields[CYSP_HOOKS_PROFILER] += state->taken_back;
+            state->taken_back = 0;
+        }
         if (line.type && (line.type != CYSP_LINE_FUNCTION || flag_row(state, index, &line)) &&
             sandbox_expect(state->box, dump->next_line < DUMP_MAX_LINES, "it has too many rows")) {
             line.number = dump->next_line;
@@ -240,7 +245,7 @@ static void read_part(const struct ram_state *state, uint32_t function, struct d
     }
 }
 
-static void read_parts(const struct ram_state *state, struct dump *dump)
+static void read_parts(struct ram_state *state, struct dump *dump)
 {
     for (uint32_t part = sandbox_word(state->box, state->session + state->at.parts); part;
          part = sandbox_word(state->box, part + state->at.part_next)) {
@@ -396,6 +401,7 @@ bool ram_to_profile(const struct ram_source *source, const struct image *image,
     }
     dump_free(&dump);
     free(state.row_flags);
+    free(state.is_running_row);
     sandbox_destroy(state.box);
     return is_read;
 }

@@ -29,6 +29,9 @@ struct ram_state {
     /* The running call, whose self time may show that more time has passed. */
     uint32_t running_record;
     bool may_be_later;
+    bool *is_running_row; /* for each record: it has a call open in the running context */
+    int64_t unspent;      /* of the last pair of hooks' cost, at the most */
+    uint64_t taken_back;  /* from the running call, for that reason; it goes to [profiler] */
 };
 
 /* ram.c. The address is 0 if the image has no core. */
@@ -38,6 +41,7 @@ uint32_t ram_signature_address(const struct image *image);
 /* profiler.c: brings the function profiler to where a pause at that last moment would have. */
 void ram_profiler_settle(struct ram_state *state);
 void ram_profiler_advance(struct ram_state *state, uint64_t cycles);
+void ram_profiler_lower_row(struct ram_state *state, uint32_t record, uint64_t *fields);
 void ram_profiler_read_stacks(const struct ram_state *state, struct profile_halt *halt);
 
 /* ring.c: readies the kept iterations for reading, and reads the ring in use. */

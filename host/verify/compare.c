@@ -115,8 +115,10 @@ static void compare_function(const struct comparison *self, const struct profile
     uint64_t self_cycles = true_self(truth, 0, rule_for(is_lower_bound, is_estimate, false));
     check(self, "self_cycles", "", row->self_cycles, rule_for(is_lower_bound, is_estimate, false),
           self_cycles);
+    int64_t total = truth->total.of[0] + overdrawn;
+    total = is_lower_bound && !is_estimate ? MAX(total, truth->total_at_stop) : total;
     check(self, "total_cycles", "", row->total_cycles, rule_for(is_lower_bound, is_estimate, true),
-          MAX(self_cycles, at_least_zero(truth->total.of[0] + overdrawn)));
+          MAX(self_cycles, at_least_zero(total)));
     check(self, "max_cycles", "", row->max_cycles, rule_for(is_lower_bound, is_estimate, false),
           at_least_zero(truth->max));
     if (is_exact) {
@@ -173,7 +175,8 @@ void compare_dump(struct ledger *ledger, const struct image *image, uint64_t wal
         } else if (!profile->losses.count &&
                    (profile->functions.count > 1 || !ledger->is_counting)) {
             /* With no hooks, a live dump has no moment at which the ledger could be read. */
-            check(&self, "self_cycles", "", row->self_cycles, EQUAL,
+            check(&self, "self_cycles", "", row->self_cycles,
+                  row->flags & PROFILE_LOWER_BOUND ? AT_MOST : EQUAL,
                   at_least_zero(truth->copied.self.of[0]));
         }
     }

@@ -49,6 +49,7 @@ struct counter {
     struct counter_truth truth;
     struct counter_figures copied;
     uint64_t listed_in_dump, copied_in_dump;
+    bool is_unsure; /* an NMI updated it during a start, a stop or a reset */
     UT_hash_handle hh;
 };
 
@@ -64,7 +65,7 @@ struct site {
 struct visit {
     uint64_t id;
     enum landmark landmark;
-    uint32_t arguments[4], exception;
+    uint32_t arguments[4], context;
 };
 
 struct counter_watch {
@@ -72,9 +73,9 @@ struct counter_watch {
     uint32_t landmarks[LANDMARKS];
     struct counter *counters;
     struct site *sites;
-    struct visit locked; /* APPLY, STEP or NOTIFY */
-    struct visit order;  /* from START on: it takes effect when the counters hear of it */
-    bool is_started, is_stopped;
+    struct visit locked;        /* APPLY, STEP or NOTIFY */
+    ARRAY(struct visit) orders; /* from START on: each takes effect when the counters hear of it */
+    bool is_started, is_stopped, has_joined, is_obeying;
     uint64_t dumps;
 
     struct moment reading; /* the latest in `locked` */
@@ -109,6 +110,9 @@ static void on_site(struct machine_probe *probe)
     struct counter_watch *self = site->watch;
     struct counter *counter = counter_at(self, machine_register(self->machine, site->registers[0]));
     uint32_t second = machine_register(self->machine, site->registers[1]);
+    if (counter && self->locked.id && self->is_obeying) {
+        counter->is_unsure = true;
+    }
     if (!counter || !counter->handle || self->is_stopped || (site->action == 'c' && second)) {
         return;
     }
@@ -182,6 +186,7 @@ void counter_watch_destroy(struct counter_watch *self)
         next = site->next;
         free(site);
     }
+    free(self->orders.items);
     free(self);
 }
 
@@ -225,22 +230,48 @@ static void apply(struct counter_watch *self, const uint32_t arguments[4])
     }
 }
 
-static void obey(struct counter_watch *self)
+static void obey(struct counter_watch *self, struct visit *given)
 {
-    enum landmark order = self->order.landmark;
-    if (order == START || (order == SET_CLOCK && self->is_started && self->order.arguments[0])) {
-        self->next_hz = self->order.arguments[0];
+    enum landmark order = given->landmark;
+    if (order == START || (order == SET_CLOCK && self->is_started && given->arguments[0])) {
+        self->next_hz = given->arguments[0];
     }
     self->is_started |= order == START;
     self->is_stopped = order == STOP ? self->is_started : self->is_stopped && order != START;
     for (struct counter *counter = self->counters; counter; counter = counter->hh.next) {
         if (order == RESET) {
             counter_truth_clear(&counter->truth);
+            counter->is_unsure = false;
         } else if (self->is_stopped) {
             counter->truth.opened.source = MOMENT_NONE;
         }
     }
-    self->order.landmark = LANDMARKS;
+    given->landmark = LANDMARKS;
+}
+
+/* The innermost that this context has under way, or NULL. */
+static struct visit *order_in(const struct counter_watch *self, uint32_t context)
+{
+    for (size_t i = self->orders.count; i--;) {
+        if (self->orders.items[i].context == context) {
+            return &self->orders.items[i];
+        }
+    }
+    return NULL;
+}
+
+/* One that the counters never heard of changed nothing, or came before they joined. */
+static void end_order(struct counter_watch *self, struct visit *order)
+{
+    bool has_failed = order->landmark == START && machine_register(self->machine, 0) != 0;
+    bool changes_rate = order->landmark == START && !self->is_stopped;
+    if (!has_failed && (!self->has_joined || order->landmark == SET_CLOCK || changes_rate)) {
+        obey(self, order);
+    }
+    self->hz = self->next_hz; /* if the counters have not read the clock, no span is open */
+    self->orders.count--;
+    memmove(order, order + 1,
+            (size_t)(self->orders.items + self->orders.count - order) * sizeof *order);
 }
 
 void counter_watch_entered(struct counter_watch *self, const struct machine_call *call)
@@ -253,7 +284,7 @@ void counter_watch_entered(struct counter_watch *self, const struct machine_call
     if (!self || visit.landmark == LANDMARKS || (visit.landmark == RESET && !self->is_started)) {
         return;
     }
-    visit.exception = machine_exception(self->machine);
+    visit.context = call->context;
     for (unsigned i = 0; i < COUNT_OF(visit.arguments); i++) {
         visit.arguments[i] = machine_register(self->machine, i);
     }
@@ -266,14 +297,15 @@ void counter_watch_entered(struct counter_watch *self, const struct machine_call
     } else if (visit.landmark == DUMP) {
         self->dumps++;
     } else if (visit.landmark >= START) {
-        self->order = visit;
+        *ARRAY_PUSH(self->orders) = visit;
     } else if (visit.landmark != READ_ROW) {
         self->locked = visit;
         self->reading.source = MOMENT_UNKNOWN;
-        if (visit.landmark == NOTIFY && self->order.id &&
-            visit.exception == self->order.exception) {
-            obey(self);
+        self->is_obeying = visit.landmark == NOTIFY && order_in(self, call->context);
+        if (self->is_obeying) {
+            obey(self, order_in(self, call->context));
         }
+        self->has_joined |= visit.landmark == NOTIFY && self->is_started;
     }
 }
 
@@ -284,12 +316,11 @@ void counter_watch_left(struct counter_watch *self, const struct machine_call *c
         if (self->locked.landmark != NOTIFY) {
             apply(self, self->locked.arguments);
         }
-    } else if (self && call->id == self->order.id) {
-        if (self->order.landmark != START || machine_register(self->machine, 0) == 0) {
-            obey(self);
+    } else if (self) {
+        struct visit *order = order_in(self, call->context);
+        if (order && order->id == call->id) {
+            end_order(self, order);
         }
-        self->order.id = 0;
-        self->hz = self->next_hz; /* if the counters have not read the clock, no span is open */
     }
 }
 
@@ -329,7 +360,9 @@ void counter_watch_compare(struct counter_watch *self, struct verdict *verdict)
         const struct profile_counter *row = &verdict->profile.counters.items[i];
         const struct counter *counter = counter_at(self, (uint32_t)row->handle);
         counter = counter ? counter : &never_listed;
-        counter_truth_compare(&counter->truth, &counter->copied, row, TIME_HZ, verdict);
+        if (!counter->is_unsure) {
+            counter_truth_compare(&counter->truth, &counter->copied, row, TIME_HZ, verdict);
+        }
     }
     for (const struct counter *counter = self->counters; counter; counter = counter->hh.next) {
         if (counter->handle && counter->listed_in_dump < self->dumps &&

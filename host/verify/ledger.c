@@ -241,6 +241,8 @@ void ledger_abandon(struct ledger *ledger, uint32_t exception, uint64_t activati
 void ledger_stop(struct ledger *ledger)
 {
     for (struct ledger_row *row = ledger->rows; row; row = row->hh.next) {
+        row->figures.total_at_stop =
+            MAX(row->figures.total_at_stop, ledger_read(ledger, row).total.of[0]);
         EACH_CHANNEL(channel)
         {
             row->figures.at_stop.of[channel] =

@@ -29,6 +29,7 @@ struct ledger_figures {
     /* How far calibration took single calls' own time below zero, which no call really took. */
     int64_t overdrawn;
     struct counts at_stop; /* the most that self was at a stop: no real count falls below that */
+    int64_t total_at_stop;
     bool is_open;
     bool is_inexact; /* an inlined call was jumped out of, at a moment that nothing shows */
 };

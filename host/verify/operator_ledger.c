@@ -57,7 +57,7 @@ void operator_ledger_reset(struct operator_ledger *ledger)
         row->now = row->before_dump = (struct operator_figures){0};
         row->sums.count = 0;
     }
-    ledger->has_changed = true;
+    ledger->has_changed = ledger->was_reset_in_dump = true;
 }
 
 void operator_ledger_begin_dump(struct operator_ledger *ledger)
@@ -66,7 +66,7 @@ void operator_ledger_begin_dump(struct operator_ledger *ledger)
         row->before_dump = row->now;
         row->is_reported = false;
     }
-    ledger->has_changed = false;
+    ledger->has_changed = ledger->was_reset_in_dump = false;
 }
 
 static void check(struct verdict *verdict, const struct operator_truth *row, const char *quantity,
@@ -130,7 +130,7 @@ void operator_ledger_compare(struct operator_ledger *ledger, struct verdict *ver
 {
     const struct profile *profile = &verdict->profile;
     verdict->exact_operators = verdict->bounded_operators = verdict->operator_sums = 0;
-    if (ledger->is_unsure) {
+    if (ledger->is_unsure || ledger->was_reset_in_dump) {
         return;
     }
     for (size_t i = 0; i < profile->operators.count; i++) {

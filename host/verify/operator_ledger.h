@@ -27,8 +27,9 @@ struct operator_truth {
 /* Starts zeroed. */
 struct operator_ledger {
     struct operator_truth *rows;
-    bool has_changed; /* since the dump began */
-    bool is_unsure;   /* a reset broke into a call, which may have counted on either side of it */
+    bool was_reset_in_dump; /* which then has rows from before and after */
+    bool has_changed;       /* since the dump began */
+    bool is_unsure; /* a reset broke into a call, which may have counted on either side of it */
 };
 
 /* `position` is PROFILE_NONE for the tag's row. The row lasts as long as the ledger. */

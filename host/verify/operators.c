@@ -70,7 +70,7 @@ struct event {
 };
 
 struct recorder {
-    uint32_t address, table, owner;
+    uint32_t address;
     char *name;
     uint64_t position;
     ARRAY(struct event) open;
@@ -146,22 +146,16 @@ static void read_text(struct machine *machine, uint32_t address, char text[LONGE
     text[length] = '\0';
 }
 
-/* It takes the lowest number that its table has free. */
 static void add_recorder(struct operator_watch *self, uint32_t address, uint32_t table)
 {
-    bool is_taken[UINT8_MAX + 1] = {0};
-    for (size_t i = 0; i < self->recorders.count; i++) {
-        is_taken[self->recorders.items[i].owner] |= self->recorders.items[i].table == table;
-    }
-    struct recorder recorder = {.address = address, .table = table};
-    while (recorder.owner < UINT8_MAX && is_taken[recorder.owner]) {
-        recorder.owner++;
-    }
+    struct recorder recorder = {.address = address};
+    uint8_t owner = 0;
+    machine_read_memory(self->machine, address + CYSP_OPERATORS_OWNER_AT, &owner, sizeof owner);
     uint32_t name_address = 0; /* the table's first member */
     char name[LONGEST_TAG];
     machine_read_memory(self->machine, table, &name_address, sizeof name_address);
     read_text(self->machine, name_address, name);
-    recorder.name = operators_profiler_name(name, recorder.owner);
+    recorder.name = operators_profiler_name(name, owner);
     *ARRAY_PUSH(self->recorders) = recorder;
 }
 
@@ -239,7 +233,9 @@ static bool is_in_mid_call(const struct operator_watch *self)
 
 static void take_time(struct operator_watch *self, struct visit *visit, uint64_t clock)
 {
-    if (visit->role == STOP) {
+    if (visit->role == RESET && !self->has_started) {
+        self->has_started = self->is_running = true; /* the first start's own reset */
+    } else if (visit->role == STOP) {
         self->is_running = false;
         self->stopped_at = clock;
     } else if (visit->role == START && self->has_started && !self->is_running) {
@@ -340,8 +336,6 @@ static void end_visit(struct operator_watch *self, struct visit *visit)
         remove_recorder(self, recorder);
     } else if (visit->role == NEXT_INFERENCE && recorder) {
         recorder->position = recorder->open.count = 0;
-    } else if (visit->role == START && result == CYSP_OK && !self->has_started) {
-        self->has_started = self->is_running = true;
     }
 }
 

@@ -15,6 +15,7 @@
 
 #include <cycspan.h>
 #include <cycspan/format.h>
+#include <cycspan_sim.h>
 
 #include <stdlib.h>
 
@@ -79,7 +80,7 @@ struct visit {
     uint64_t began_at, interruptions;
     int64_t taken_out;
     /* Of a stop. */
-    bool has_paused;
+    bool has_paused; /* or of a reset, whether it has read the clock */
     struct counts paused_at;
 };
 
@@ -119,6 +120,7 @@ struct verifier {
     uint64_t timer_call; /* the core's open call of the user's timer, or 0 */
     uint32_t timer_exception;
     uint64_t interruptions;
+    unsigned upheavals; /* starts, stops and resets that are under way */
     struct hook_cost costs[CYSP_PAIRS];
     struct sending dump;
     struct verdict verdict;
@@ -257,10 +259,23 @@ static void note_hook_time(struct verifier *self, const struct visit *hook)
     }
 }
 
+static bool is_unmaskable(uint32_t exception)
+{
+    return exception == CYSP_SIM_NMI || exception == CYSP_SIM_HARD_FAULT;
+}
+
+static bool is_upheaval(enum landmark landmark)
+{
+    return landmark == START || landmark == STOP || landmark == RESET;
+}
+
 static void end_hook(struct verifier *self, struct visit *hook)
 {
     bool was_timed = hook->is_booked || self->unbooked == hook;
     book_fast_hook(self);
+    if (!was_timed && self->upheavals && is_unmaskable(hook->exception)) {
+        return; /* it may as well have come before the start or the reset, or after the stop */
+    }
     if (!was_timed && self->ledger.is_counting) {
         /* The core missed it, in unprivileged code say. The truth goes on all the same. */
         struct counts now = readings_now(&self->readings);
@@ -426,7 +441,7 @@ static void end_visit(struct verifier *self, struct visit *visit)
         readings_load_costs(&self->readings, self->costs);
         break;
     case START:
-        self->is_running |= machine_register(self->machine, 0) == 0;
+        self->is_running |= !self->readings.has_clock && machine_register(self->machine, 0) == 0;
         break;
     default:
         book_request(self, visit, false);
@@ -484,6 +499,7 @@ static void on_entered(void *user, const struct machine_call *call)
                                          .outer = outer,
                                          .argument = machine_register(self->machine, 0),
                                          .exception = machine_exception(self->machine)};
+        self->upheavals += is_upheaval(landmark);
         begin_visit(self, &activation->own, call);
     }
 }
@@ -494,6 +510,8 @@ static void forget(struct verifier *self, struct activation *activation)
         forget_dump(self);
     }
     self->unbooked = self->unbooked == &activation->own ? NULL : self->unbooked;
+    self->upheavals -=
+        activation->visit == &activation->own && is_upheaval(activation->own.landmark);
     free(activation);
 }
 
@@ -573,10 +591,27 @@ static void on_register_read(void *user, uint32_t address, uint32_t value)
         ledger_pause(&self->ledger, &self->readings.latest);
         ledger_stop(&self->ledger);
         self->is_running = false;
-    } else if ((landmark == START && self->readings.has_clock && !self->is_running) ||
-               (landmark == RESET && self->ledger.is_counting)) {
+    } else if (landmark == START && self->readings.has_clock && !self->is_running) {
         ledger_resume(&self->ledger, &self->readings.latest);
+        self->is_running = true;
+    } else if (landmark == RESET && self->ledger.is_counting &&
+               (!visit->has_paused || self->calls)) { /* which begin again once they are clear */
+        ledger_resume(&self->ledger, &self->readings.latest);
+        visit->has_paused = true;
     }
+}
+
+/* Whether memory may be half updated. */
+static bool is_in_core(const struct verifier *self)
+{
+    return self->is_running && (!self->ledger.is_counting ||
+                                visit_of(self, machine_running_call(self->machine)) != NULL);
+}
+
+static bool delays_end(void *user)
+{
+    const struct verifier *self = user;
+    return !self->verdict.dumps && self->ledger.rows && is_in_core(self);
 }
 
 struct verifier *verifier_create(struct machine *machine, const struct image *image,
@@ -620,8 +655,8 @@ struct verifier *verifier_create(struct machine *machine, const struct image *im
         &self->failure,
         "%s finished no dump in this run: call cysp_dump or cysp_stop sooner, or run for longer",
         image->path);
-    machine_observe(machine,
-                    &(struct machine_observer){self, on_entered, on_left, on_register_read, NULL});
+    machine_observe(machine, &(struct machine_observer){self, on_entered, on_left, on_register_read,
+                                                        NULL, delays_end});
     return self;
 }
 
@@ -630,9 +665,19 @@ static bool read_machine(void *user, uint32_t address, void *bytes, size_t size)
     return machine_read_memory(user, address, bytes, size);
 }
 
-/* For firmware that stopped counting and made no dump. */
+static void end_ledger(struct verifier *self)
+{
+    book_fast_hook(self);
+    if (self->ledger.is_counting) {
+        struct counts now = readings_now(&self->readings);
+        ledger_pause(&self->ledger, &now);
+    }
+}
+
+/* For firmware that made no dump. */
 static void check_memory(struct verifier *self)
 {
+    end_ledger(self);
     struct verdict *verdict = &self->verdict;
     const struct ram_source source = {"the firmware's memory", read_machine, self->machine,
                                       .is_outside_core = true};
@@ -650,7 +695,7 @@ static void check_memory(struct verifier *self)
 
 struct verdict *verifier_finish(struct verifier *self, struct error *error)
 {
-    if (!self->verdict.dumps && !self->is_running && self->ledger.rows && !self->has_ring) {
+    if (!self->verdict.dumps && !is_in_core(self) && self->ledger.rows && !self->has_ring) {
         check_memory(self);
     }
     if (!self->verdict.dumps) {

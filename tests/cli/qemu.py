@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: MIT
 """Runs firmware in QEMU, which serves as an independent account of what it does."""
 
+import bisect
 import contextlib
 import os
 import subprocess
 import tty
+from collections import Counter
 from pathlib import Path
 
 from command import STUCK_AFTER_SECONDS
+from toolchain import ROOT, tool
 
 # The micro:bit is QEMU's only M0, given here as much memory as board.ld assumes.
 MICROBIT = ["microbit", "-global", "nrf51-soc.flash-size=4194304",
@@ -52,3 +55,34 @@ def run(elf: Path, cpu: str, *arguments: str) -> subprocess.CompletedProcess[str
                 printed += chunk
     os.close(screen)
     return subprocess.CompletedProcess(words, process.returncode, printed.decode(errors="replace"))
+
+
+def build_plugin(folder: Path) -> Path:
+    tool("gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC",
+         ROOT / "tests/oracle/count.c", "-o", folder / "count.so")
+    return folder / "count.so"
+
+
+def count(elf: Path, cpu: str, plugin: Path,
+          *arguments: str) -> tuple[subprocess.CompletedProcess[str], Counter[int]]:
+    """Gives the finished process, and how often the instruction at each address ran."""
+    log = elf.with_suffix(".counts")
+    done = run(elf, cpu, "-plugin", str(plugin), "-d", "plugin", "-D", str(log), *arguments)
+    counts: Counter[int] = Counter()
+    for address, runs in map(str.split, log.read_text().splitlines()):
+        counts[int(address, 16)] += int(runs)
+    return done, +counts
+
+
+def functions_by_address(elf: Path) -> dict[int, str]:
+    rows = (line.split("|") for line in tool("arm-none-eabi-nm", "-f", "sysv", elf).splitlines())
+    return {int(row[1], 16) & ~1: row[0].strip() for row in rows
+            if len(row) == 7 and row[3].strip() == "FUNC" and row[1].strip()}
+
+
+def by_function(counts: Counter[int], starts: list[int]) -> Counter[int]:
+    """An instruction belongs to the last function that starts at or before it."""
+    totals: Counter[int] = Counter()
+    for address, runs in counts.items():
+        totals[starts[bisect.bisect_right(starts, address) - 1]] += runs
+    return totals

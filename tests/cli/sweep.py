@@ -184,7 +184,7 @@ def choose(boundaries: Sequence[Boundary], names: Mapping[int, Instruction], pla
             wanted = [at for at in wanted if plan.share == 1
                       or random.Random(f"{plan.seed} {kind} {at.number}").random() < plan.share]
             if kind == "nmi" and names.get(address) in result.struck[kind]:
-                wanted = [at for at in wanted if dice.random() < 0.2]  # another scene has had it
+                wanted = [at for at in wanted if dice.random() < 0.15]  # another scene has had it
             chosen |= {(at, kind) for at in wanted}
             if wanted and address in names:
                 result.struck[kind].add(names[address])
@@ -207,7 +207,9 @@ def sweep_scene(elf: Path, name: str, cpu: str, plan: Plan, result: Result, jobs
                 if (faults := faults_in(o, calm, SCENES[name]))]
 
     with ThreadPoolExecutor(jobs) as pool:
-        result.faults += sorted(fault for faults in pool.map(run, range(parts)) for fault in faults)
+        for faults in pool.map(run, range(parts)):
+            print("".join(f"{fault}\n" for fault in faults), end="", flush=True)
+            result.faults += faults
     result.runs.update(kind for _, kind in chosen)
 
 
@@ -235,7 +237,6 @@ def main() -> int:
     for cpu in given.cpus:
         with tempfile.TemporaryDirectory() as scratch:
             result = sweep(given.keep or Path(scratch), cpu, given.scenes, plan, given.jobs)
-        print(*result.faults, sep="\n")
         print(f"{cpu}: {len(result.faults)} faults in {result.runs.total()} runs; "
               f"{len(result.reached)} of {len(result.listed)} instructions reached")
         print("unreached:", *sorted(result.unreached_functions))

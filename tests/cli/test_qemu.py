@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: MIT
 """The JPEG example prints the same, and runs the same instructions, in cycspan as in QEMU."""
 
-import bisect
 import re
-from collections import Counter
 
 import pytest
 
 import qemu
-from toolchain import ROOT, tool
+from qemu import by_function, functions_by_address
+from toolchain import ROOT
 
 JPEG = [ROOT / "examples/jpeg/main.c", ROOT / "examples/jpeg/stb.c"]
 BUILDS = [
@@ -24,33 +23,8 @@ BUILDS = [
 @pytest.fixture(scope="module")
 def count_in_qemu(tmp_path_factory):
     """Gives the finished process, and how often the instruction at each address ran."""
-    plugin = tmp_path_factory.mktemp("oracle") / "count.so"
-    tool("gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC",
-         ROOT / "tests/oracle/count.c", "-o", plugin)
-
-    def count(elf, cpu):
-        log = elf.with_suffix(".counts")
-        done = qemu.run(elf, cpu, "-plugin", str(plugin), "-d", "plugin", "-D", str(log))
-        counts = Counter()
-        for address, runs in map(str.split, log.read_text().splitlines()):
-            counts[int(address, 16)] += int(runs)
-        return done, +counts
-
-    return count
-
-
-def functions_by_address(elf):
-    rows = (line.split("|") for line in tool("arm-none-eabi-nm", "-f", "sysv", elf).splitlines())
-    return {int(row[1], 16) & ~1: row[0].strip() for row in rows
-            if len(row) == 7 and row[3].strip() == "FUNC" and row[1].strip()}
-
-
-def by_function(counts, starts):
-    """An instruction belongs to the last function that starts at or before it."""
-    totals = Counter()
-    for address, runs in counts.items():
-        totals[starts[bisect.bisect_right(starts, address) - 1]] += runs
-    return totals
+    plugin = qemu.build_plugin(tmp_path_factory.mktemp("oracle"))
+    return lambda elf, cpu: qemu.count(elf, cpu, plugin)
 
 
 def test_the_plugin_counts_what_the_listing_says(firmware, count_in_qemu):

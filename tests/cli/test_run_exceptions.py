@@ -35,6 +35,23 @@ def test_a_tick_on_every_instruction_changes_nothing(firmware, cycspan, cpu):
     assert {offset for offset in landed if offset <= max(offsets)} <= offsets
 
 
+def test_a_tick_inside_a_division_does_not_charge_it_twice(firmware, cycspan):
+    elf = firmware(PRELUDE + """
+        __attribute__((naked, noipa)) void divide(unsigned a, unsigned b)
+        {
+            __asm__("udiv r0, r0, r1; bx lr");
+        }
+        void SysTick_Handler(void) {}
+        int main(void)
+        {
+            board_start_systick(101);
+            for (int i = 0; i < 500; i++) { divide(~0u, 3); }
+            return 0;
+        }""")
+    divide = cycspan.run(elf).function("divide")
+    assert divide["min_cycles"] == divide["max_cycles"] > 10
+
+
 def test_priorities_masks_and_nesting_are_as_in_qemu(firmware, cycspan):
     elf = firmware(PRELUDE + """
         void IRQ0_Handler(void) { board_print("(0"); PEND(1); PEND(2); board_print(")"); }

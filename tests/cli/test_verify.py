@@ -88,19 +88,28 @@ def test_firmware_that_stops_and_never_dumps_is_checked_in_memory(firmware, cycs
     assert profile.function("work")["calls"] == 2 and "1 functions match" in profile.console
 
 
+@pytest.mark.parametrize("build", ["m4", "m0-Os"])
+@pytest.mark.parametrize("source", ["core_calls.c", "core_interrupts.c"])
+def test_memory_bounds_open_calls_wherever_a_run_ends(firmware, cycspan, source, build):
+    elf = firmware(source, **options(build))
+    for cycles in range(95247, 300000, 17093):  # most of them fall in a hook, and end just after it
+        profile = cycspan.json("verify", elf, *cpu_option(build), "--max-cycles", cycles)
+        assert "checked in its memory" in " ".join(profile["notes"])
+        assert sum(row["self_cycles"] for row in profile["functions"]) == profile["total"]["cycles"]
+
+
 @pytest.mark.parametrize("source, more, cure", [
     ("int main(void) { return 0; }", {"instrument": False}, "link the core"),
     (program(WORK, "start(); work()"), {"instrument": False, "core": True},
      "-finstrument-functions"),
-    (program(WORK, "start(); work(); return 0"), {}, "call cysp_dump"),
-    (program(WORK, "start(); work(); if (!NVIC_ISPR) return 0"), {}, "finished no dump"),
+    (program(WORK, "start(); if (!NVIC_ISPR) return 0; work()"), {}, "finished no dump"),
     (program(WORK, "work(); if (NVIC_ISPR) start()"), {}, "call cysp_start first"),
     (program(WORK, "work(); start()"), {}, "no function hook"),
     (program(WORK, "start(); work()"), {"ldflags": ["-s"]}, "strip"),
     (program(WORK + "CYSP_NO_INSTRUMENT uint32_t read(void) { static uint32_t n; return n++; }",
              "cysp_use_timer(&(struct cysp_timer){.read = read, .bits = 32}); start(); work()"),
      {}, "timer that the machine does not model"),
-], ids=["no core", "no hooks", "no dump linked", "no dump run", "never started", "no hook run",
+], ids=["no core", "no hooks", "no dump run", "never started", "no hook run",
         "stripped", "unknown timer"])
 def test_says_when_there_is_nothing_to_verify(firmware, cycspan, source, more, cure):
     done = cycspan("verify", firmware(source, **options("m4", **more)), status=2)

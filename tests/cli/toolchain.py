@@ -161,6 +161,12 @@ def _linker(options: Options, cxx: bool) -> list[str]:
     return command
 
 
+@functools.cache
+def _compile_core(command: tuple[str, ...], source: Path) -> Path:
+    """The core does not change while a process runs."""
+    return _compile(command, source)
+
+
 def build(elf: Path, sources: Sequence[str | Path | Source], options: Options) -> Path:
     """A source is a path under tests/firmware, an absolute path, C text, or a `Source`."""
     CACHE.mkdir(parents=True, exist_ok=True)
@@ -177,7 +183,8 @@ def build(elf: Path, sources: Sequence[str | Path | Source], options: Options) -
         units += [(path, [*shared, *options.core_flags])
                   for folder in (ROOT / "core/src", *adapters) for path in _sources_under(folder)]
 
-    objects = [_compile([*_compiler(options, path), *flags], path) for path, flags in units]
+    objects = [(_compile_core if path.is_relative_to(ROOT / "core") else _compile)(
+        (*_compiler(options, path), *flags), path) for path, flags in units]
     cxx = any(path.suffix in CXX_SUFFIXES for path, _ in units)
     libraries = ["-nostdlib", "-lgcc"] if options.libc == "none" else ["-lm"]
     tool(*_linker(options, cxx), *objects, *options.ldflags, *libraries, "-o", elf)

@@ -28,7 +28,8 @@ CYSP_NO_INSTRUMENT void cysp_counter_end_called(uintptr_t handle);
 CYSP_NO_INSTRUMENT void cysp_counter_slow(struct cysp_counter_head *head, uintptr_t generation,
                                           enum cysp_counter_request request);
 
-/* It begins with the low and the high word of its count, as of its latest reading. */
+/* It begins with the low and the high word of its count, as of its latest reading. On CYCCNT
+ * the third word is all ones. */
 extern struct cysp_clock cysp_clock;
 typedef volatile uint32_t __attribute__((may_alias)) cysp_counter_word;
 
@@ -144,11 +145,12 @@ CYSP_INLINE void cysp_counter_begin_inline(uintptr_t handle)
 
 /* With interrupts masked: samples the open span, and closes it or starts the next. */
 CYSP_INLINE bool cysp_counter_sample(struct cysp_counter_head *head, cysp_counter_word *clock,
-                                     bool is_interval)
+                                     bool is_interval, uint32_t mask)
 {
     uintptr_t cyccnt = CYSP_COUNTER_CYCCNT;
     CYSP_COUNTER_SETTLE(cyccnt);
-    uint32_t latest = clock[0];
+    /* A caller that had them masked already may be an NMI in this very code, and is turned away. */
+    uint32_t latest = clock[2 * mask];
     uint32_t now = cysp_port_read(cyccnt);
     uint32_t span = now - CYSP_COUNTER_ONCE(head->words[CYSP_COUNTER_STAMP]);
     if (CYSP_UNLIKELY(span >= CYSP_STATS_NARROW)) {
@@ -184,7 +186,7 @@ CYSP_INLINE void cysp_counter_finish(uintptr_t handle, struct cysp_counter_head 
     if (__builtin_expect(key == pass, 1)) {
         __asm__ volatile(""); /* two branches cost less than an IT block */
         if (__builtin_expect(opened == high && CYSP_PORT_HAS_DWT &&
-                                 cysp_counter_sample(head, clock, is_interval),
+                                 cysp_counter_sample(head, clock, is_interval, mask),
                              1)) {
             cysp_port_unlock(mask);
             return;

@@ -102,7 +102,14 @@ struct cysp_operators {
     bool has_recent_rows;
     uint64_t fresh_position, total_cycles, unlisted;
     struct cysp_operator_event nothing;
+    /* An event that the fast path was in the middle of beginning at a stop or a reset, and when. */
+    const struct cysp_operator_event *straddler;
+    uint32_t straddled_clock;
+    uint64_t straddled_time;
 };
+
+/* Where `cycspan verify` finds a recorder's number. */
+#define CYSP_OPERATORS_OWNER_AT 64
 
 enum cysp_operator_form {
     CYSP_OPERATOR_LOG,     /* TFLM's Log */

@@ -45,6 +45,7 @@ enum cysp_iteration_field {
     CYSP_ITERATION_LATE,
     CYSP_ITERATION_EVENTS,
     CYSP_ITERATION_WRAPPED,
+    CYSP_ITERATION_MISSED, /* calls and labels in NMIs that found interrupts masked */
     CYSP_ITERATION_FIELDS,
 };
 

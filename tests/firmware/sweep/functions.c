@@ -41,7 +41,8 @@ PLAIN void scene_prepare(void)
 {
 #ifdef ON_TIMER
     static const struct cysp_timer timer = {.read = read_timer, .bits = 32, .hz = 1000000};
-    require((CYSP_CFG_WALL_CLOCK ? cysp_use_wall_clock(&timer) : cysp_use_timer(&timer)) == CYSP_OK);
+    require((CYSP_CFG_WALL_CLOCK ? cysp_use_wall_clock(&timer) : cysp_use_timer(&timer)) ==
+            CYSP_OK);
 #endif
 #ifdef ON_SYSTICK
     board_start_systick(60000);
@@ -131,5 +132,6 @@ PLAIN void DebugMon_Handler(void)
     cysp_tick();
 }
 
-sweep_act *const scene_acts[] = {scene_use, new_extremes, recursion,  long_call, with_handler,
-                                 with_task, with_dump,    with_reset, with_stop, with_other_events, NULL};
+sweep_act *const scene_acts[] = {scene_use,    new_extremes,      recursion, long_call,
+                                 with_handler, with_task,         with_dump, with_reset,
+                                 with_stop,    with_other_events, NULL};

@@ -48,6 +48,7 @@ void scene_intrude(sweep_act *midway)
 
 PLAIN static void jump(void)
 {
+    stage_hides_jump = true;
     __builtin_longjmp(landing, 1);
 }
 
@@ -62,7 +63,9 @@ KEPT static void jump_from(unsigned depth)
 PLAIN static void jumps(void)
 {
     jump_from(2);
+    stage_hides_jump = false;
     jump_from(CYSP_CFG_DEPTH + 1);
+    stage_hides_jump = false;
 }
 
 PLAIN static void too_deep(void)
@@ -103,5 +106,5 @@ PLAIN static void full_table(void)
     }
 }
 
-sweep_act *const scene_acts[] = {jumps,   too_deep,   without_privilege, stale_calls,
-                                 wrapped, full_table, NULL};
+sweep_act *const scene_acts[] = {jumps,      too_deep, without_privilege, stale_calls, wrapped,
+                                 full_table, NULL};

@@ -100,5 +100,4 @@ static void count_events(void)
     scene_use();
 }
 
-sweep_act *const scene_acts[] = {scene_use,          nested,       print,
-                                 abandon_and_reopen, count_events, NULL};
+sweep_act *const scene_acts[] = {scene_use, nested, print, abandon_and_reopen, count_events, NULL};

@@ -62,7 +62,8 @@ volatile struct {
 } sweep_own;
 
 static volatile uint32_t changes, changing;
-static volatile bool is_counting;
+static volatile bool is_counting, has_started;
+volatile bool stage_hides_jump;
 
 static bool is_steady(void)
 {
@@ -81,12 +82,14 @@ static void change(sweep_act *act, bool will_count)
 static void start_core(void)
 {
     start();
+    has_started = true;
 }
 
 static void reset_core(void)
 {
-    sweep_own.sure[0] = sweep_own.sure[1] = 0;
-    sweep_own.doubtful[0] = sweep_own.doubtful[1] = 0;
+    for (int i = 0; i < 2 && has_started; i++) { // before that, all are doubtful
+        sweep_own.sure[i] = sweep_own.doubtful[i] = 0;
+    }
     cysp_reset();
 }
 
@@ -250,7 +253,7 @@ void IRQ0_Handler(void)
 void IRQ1_Handler(void)
 {
     note_strike();
-    scene_intrude(stage_reset);
+    scene_intrude(stage_hides_jump ? pass : stage_reset);
 }
 
 static void stop_and_start(void)
@@ -275,7 +278,7 @@ static void dump_to_nowhere(void)
 void IRQ3_Handler(void)
 {
     note_strike();
-    scene_intrude(dump_to_nowhere);
+    scene_intrude(stage_hides_jump ? pass : dump_to_nowhere);
 }
 
 static void step_aside(void)
@@ -346,7 +349,7 @@ static void play(sweep_act *const *acts)
 static void run_first(uint32_t unused)
 {
     (void)unused;
-    static sweep_act *const closing[] = {tick,  stage_dump,  pause,         reset,
+    static sweep_act *const closing[] = {tick,        stage_dump,    pause, reset,
                                          change_rate, dump_in_steps, NULL};
     sweep_begins();
     scene_prepare();

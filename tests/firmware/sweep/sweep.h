@@ -27,6 +27,9 @@ void sweep_waits(uint32_t turns);
 // Runs something that the core counts. `sweep_own` tells the host how many of them it must show.
 void stage_count(sweep_act *act);
 
+// Set from a jump until a hook has shown it. The core cannot dump or reset rightly meanwhile.
+extern volatile bool stage_hides_jump;
+
 void stage_start(void);
 void stage_stop(void);
 void stage_reset(void);
