@@ -19,11 +19,13 @@ from typing import Any
 
 import strikes
 from strikes import KINDS, Boundary, Outcome
-from toolchain import ROOT, Options, Source, build, tool
+from toolchain import Options, Source, build, tool
 
 SMALL = {"FUNCTIONS": 16, "DEPTH": 6, "CONTEXTS": 4, "CALL_COUNTS": 8, "COUNTERS": 6, "SAMPLES": 16}
+CPUS = ["m4", "m0", "m55"]
 HOOKS = "-finstrument-functions"
 HARMLESS = ("", "interrupt", "switch", "dump")
+REPEATED_SHARE = 0.02
 STRIKE_CYCLES = 40000  # at least, in the trace scene
 
 Instruction = tuple[str, int]  # "file:function", and the offset in it
@@ -159,9 +161,15 @@ class Result:
     runs: Counter[str] = field(default_factory=Counter)
     faults: list[str] = field(default_factory=list)
 
-    @property
-    def unreached_functions(self) -> set[str]:
-        return {name for name, _ in self.listed} - {name for name, _ in self.reached}
+
+def unreached_functions(results: Sequence[Result]) -> set[str]:
+    """Those that run on none of the cores. A compiler's copy, such as f.part.0, is its function."""
+    def functions(instructions: set[Instruction]) -> set[str]:
+        return {name.split(":")[1].split(".")[0] + " in " + name.split(":")[0]
+                for name, _ in instructions}
+
+    return (functions({at for result in results for at in result.listed})
+            - functions({at for result in results for at in result.reached}))
 
 
 @dataclass(frozen=True)
@@ -183,8 +191,9 @@ def choose(boundaries: Sequence[Boundary], names: Mapping[int, Instruction], pla
             wanted += dice.sample(places, min(len(places), plan.visits - 1))
             wanted = [at for at in wanted if plan.share == 1
                       or random.Random(f"{plan.seed} {kind} {at.number}").random() < plan.share]
-            if kind == "nmi" and names.get(address) in result.struck[kind]:
-                wanted = [at for at in wanted if dice.random() < 0.15]  # another scene has had it
+            is_repeat = names.get(address) in result.struck[kind]  # another scene has had it
+            if is_repeat and plan.visits == 1 and dice.random() > REPEATED_SHARE:
+                continue
             chosen |= {(at, kind) for at in wanted}
             if wanted and address in names:
                 result.struck[kind].add(names[address])
@@ -196,7 +205,7 @@ def sweep_scene(elf: Path, name: str, cpu: str, plan: Plan, result: Result, jobs
     boundaries = strikes.trace(elf, cpu)
     result.reached |= {names[at.address] for at in boundaries if at.address in names}
     chosen = list(choose(boundaries, names, plan, result))
-    parts = max(jobs, len(chosen) // 1000)  # of a size that fits in memory
+    parts = max(jobs, len(chosen) // 1000) if plan.kinds else 0  # each must fit in memory
 
     def run(part: int) -> list[str]:
         *outcomes, calm = strikes.strike(elf, cpu, chosen[part::parts])
@@ -215,33 +224,41 @@ def sweep_scene(elf: Path, name: str, cpu: str, plan: Plan, result: Result, jobs
 
 def sweep(folder: Path, cpu: str, scenes: Sequence[str], plan: Plan, jobs: int = 1) -> Result:
     result = Result()
+    listed = []
     for name in (name for name in scenes if cpu in SCENES[name].cpus):
-        whole = build_scene(folder, name, cpu, ldflags=["-Wl,--no-gc-sections"])
-        result.listed |= set(core_instructions(whole).values())
+        if SCENES[name].config not in listed:
+            listed.append(SCENES[name].config)
+            whole = build_scene(folder, name, cpu, ["-Wl,--no-gc-sections"])
+            result.listed |= set(core_instructions(whole).values())
         sweep_scene(build_scene(folder, name, cpu), name, cpu, plan, result, jobs)
     return result
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/sweep", description=__doc__.splitlines()[0])
-    parser.add_argument("--cpus", nargs="+", default=["m0", "m4", "m55"])
+    parser.add_argument("--cpus", nargs="+", default=CPUS)
     parser.add_argument("--scenes", nargs="+", choices=SCENES, default=list(SCENES))
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--kinds", nargs="*", choices=KINDS, default=list(KINDS))
     parser.add_argument("--visits", type=int, default=1, help="runs of an instruction to strike")
     parser.add_argument("--share", type=float, default=1, help="of the strikes to make")
     parser.add_argument("--seed", type=int, default=0, help="0 takes each instruction's first run")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--keep", type=Path, help="a folder for the ELF files")
     given = parser.parse_args()
-    plan, has_failed = Plan(given.kinds, given.visits, given.share, given.seed), False
+    plan, results = Plan(given.kinds, given.visits, given.share, given.seed), []
     for cpu in given.cpus:
         with tempfile.TemporaryDirectory() as scratch:
             result = sweep(given.keep or Path(scratch), cpu, given.scenes, plan, given.jobs)
-        print(f"{cpu}: {len(result.faults)} faults in {result.runs.total()} runs; "
-              f"{len(result.reached)} of {len(result.listed)} instructions reached")
-        print("unreached:", *sorted(result.unreached_functions))
-        has_failed |= bool(result.faults)
-    return int(has_failed)
+        results.append(result)
+        print(f"{cpu}: {len(result.faults)} faults. The scenes run {len(result.reached):,} of the "
+              f"core's {len(result.listed):,} instructions.")
+        for kind in plan.kinds:
+            print(f"  {kind}: before {len(result.struck[kind]):,} of them, in "
+                  f"{result.runs[kind]:,} runs", flush=True)
+    is_whole = given.scenes == list(SCENES) and given.cpus == CPUS
+    unreached = sorted(unreached_functions(results)) if is_whole else []
+    print("".join(f"never reached: {name}\n" for name in unreached), end="")
+    return int(any(result.faults for result in results) or bool(unreached))
 
 
 if __name__ == "__main__":
