@@ -35,9 +35,7 @@ CYSP_NO_INSTRUMENT bool cysp_counters_enter(uint32_t mask)
 
 CYSP_COLD_LANDMARK void cysp_counter_list(struct cysp_counter_head *head)
 {
-    uint8_t flags = head->flags; /* a defined counter may have missed calls already */
     cysp_counter_clear(head);
-    head->flags = flags;
     head->is_listed = true;
     head->serial = ++cysp_counters.serial;
     head->older = cysp_counters.newest;

@@ -15,7 +15,7 @@ CYSP_INLINE bool is_on_clock(const struct cysp_counter_head *head)
 CYSP_CODE static void flag_open_spans(void)
 {
     for (struct cysp_counter_head *head = cysp_counters.newest; head; head = head->older) {
-        head->flags |= is_on_clock(head) ? CYSP_COUNTER_LOWER_BOUND : 0;
+        cysp_counter_flag(head, is_on_clock(head) ? CYSP_COUNTER_LOWER_BOUND : 0);
     }
 }
 
@@ -61,7 +61,7 @@ CYSP_CODE static void refine(struct cysp_counter_timed *timed, uint32_t hz)
         timed->hz *= factor;
         timed->start *= factor;
     }
-    timed->head.flags |= timed->hz % hz ? CYSP_COUNTER_ESTIMATE : 0;
+    cysp_counter_flag(&timed->head, timed->hz % hz ? CYSP_COUNTER_ESTIMATE : 0);
 }
 
 CYSP_NO_INSTRUMENT uint64_t cysp_counter_units(struct cysp_counter_timed *timed, uint64_t time,

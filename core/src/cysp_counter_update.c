@@ -11,7 +11,9 @@ CYSP_CODE void cysp_counter_clear(struct cysp_counter_head *head)
     cysp_counter_set_path(head, can_count ? CYSP_COUNTER_FAST_COUNT : CYSP_COUNTER_SLOW);
     head->words[0] = head->words[1] = 0;
     head->opened = CYSP_SPAN_CLOSED;
-    head->flags = 0;
+    if (head->is_listed) { /* until then, a defined counter may have missed calls already */
+        head->flags = 0;
+    }
     if (head->kind != CYSP_COUNTER_COUNT) {
         struct cysp_counter_timed *timed = cysp_counter_timed(head);
         timed->hz = 0;
@@ -24,7 +26,7 @@ CYSP_NO_INSTRUMENT static void add_unsampled(struct cysp_counter_head *head, uns
 {
     bool is_full = head->words[CYSP_COUNTER_UNSAMPLED] == UINT32_MAX;
     head->words[CYSP_COUNTER_UNSAMPLED] += !is_full;
-    head->flags |= (uint8_t)(flags | (is_full ? CYSP_COUNTER_LOWER_BOUND : 0));
+    cysp_counter_flag(head, flags | (is_full ? CYSP_COUNTER_LOWER_BOUND : 0));
 }
 
 CYSP_INLINE void add_sample(struct cysp_counter_timed *timed, uint64_t sample)

@@ -54,6 +54,14 @@ CYSP_INLINE void cysp_counter_set_path(struct cysp_counter_head *head, enum cysp
     head->key = cysp_counter_handle(head) ^ path;
 }
 
+/* An NMI that is refused sets a flag at any moment, which no needless store may undo. */
+CYSP_INLINE void cysp_counter_flag(struct cysp_counter_head *head, unsigned flags)
+{
+    if (flags) {
+        ONCE(head->flags) |= (uint8_t)flags;
+    }
+}
+
 CYSP_INLINE bool cysp_counters_may_enter(uint32_t mask)
 {
     return cysp_port_is_privileged() && !cysp_may_have_broken_in(mask);
