@@ -34,8 +34,8 @@ struct quotes quoting_gather(const struct profile *profile, const char *folder)
                 file->is_doubtful ? ", which seems to have changed since the build" : "");
     }
     if (quotes.files_left_out) {
-        cli_say("not quoted, since %s holds no such source file: %zu of the profile's files",
-                folder, quotes.files_left_out);
+        cli_say("%zu of the profile's files %s not quoted: no such source file is under %s",
+                quotes.files_left_out, quotes.files_left_out == 1 ? "is" : "are", folder);
     } else if (!quotes.files.count) {
         cli_say("nothing is quoted, since the profile has no source lines: build with -g, and give "
                 "a dump its --elf");

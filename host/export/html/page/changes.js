@@ -49,14 +49,14 @@ function changeTable(changes, hasLimit) {
         hasLimit && verdictColumn(),
         textColumn("function", row => row.name, row =>
             [el("div", {class: "name"}, row.name), el("div", {class: "faint"}, row.why)]),
-        {...countColumn("old above new", row => numberIn(row.newer), row =>
-            el("span", {class: "twin"}, bar("older", row.older), bar(tone(row), row.newer))),
-        isGauge: true},
         countColumn("old", row => numberIn(row.older), row => row.older),
         countColumn("new", row => numberIn(row.newer), row => row.newer),
         countColumn("change", row => numberIn(row.change), row => row.change),
         countColumn("growth", row => Math.round(row.growth * 1e6),
             row => el("span", {class: tone(row)}, row.growthText)),
+        {...countColumn("old above new", row => numberIn(row.newer), row =>
+            el("span", {class: "twin"}, bar("older", row.older), bar(tone(row), row.newer))),
+        isGauge: true},
     ], changes);
 }
 

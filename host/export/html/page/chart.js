@@ -181,16 +181,16 @@ export class Chart {
         for (let row = Math.floor(scrolled / ROW_HEIGHT); row < last; row++) {
             const y = this.top + row * ROW_HEIGHT - scrolled;
             this.drawLane(pen, ink, row, y);
-            this.drawRow(pen, ink, this.model.rows[row], y);
+            const drawn = this.drawBoxes(pen, ink, this.model.rows[row], y);
             this.drawPauses(pen, ink, row, y);
+            this.drawNames(pen, ink, drawn, y);
         }
         if (this.model.hasAxis) {
             this.drawAxis(pen, ink);
         }
     }
 
-    /** @param {CanvasRenderingContext2D} pen @param {Ink} ink @param {number} row
-     * @param {number} y */
+    /** @param {Pen} pen @param {Ink} ink @param {number} row @param {number} y */
     drawLane(pen, ink, row, y) {
         const name = this.model.lanes && this.model.lanes.get(row);
         if (name !== undefined) {
@@ -201,60 +201,66 @@ export class Chart {
         }
     }
 
-    /** @param {CanvasRenderingContext2D} pen @param {Ink} ink @param {number[]} row
-     * @param {number} y */
-    drawRow(pen, ink, row, y) {
-        const {model, from, to, scale, gutter, matches} = this;
-        const drawnTo = [-1, -1]; /* by other boxes, and by those that stand out */
+    /** Of the slivers in one pixel it draws one, and one more if that stands out.
+     * @param {Pen} pen @param {Ink} ink @param {number[]} row @param {number} y */
+    drawBoxes(pen, ink, row, y) {
+        const {model, from, to, matches} = this;
+        const drawnTo = [-1, -1];
+        const drawn = [];
         for (let i = this.firstAfter(row, from); i < row.length && model.start[row[i]] <= to; i++) {
             const box = row[i];
-            const left = gutter + (Math.max(model.start[box], from) - from) * scale;
-            const width = gutter + (Math.min(model.end[box], to) - from) * scale - left;
+            const left = this.xOf(Math.max(model.start[box], from));
+            const right = this.xOf(Math.min(model.end[box], to));
             const isMatch = Boolean(matches && matches(box));
-            const isMarked = box === this.selected || box === this.hovered;
-            if (!isMarked && left + width < drawnTo[Number(isMatch)]) {
-                continue;
+            if (right >= drawnTo[Number(isMatch)] || box === this.selected) {
+                const width = right - left > 3 ? right - left - 1 : Math.max(right - left, 1);
+                drawnTo[Number(isMatch)] = Math.max(right, left + 1);
+                pen.globalAlpha = matches && !isMatch ? 0.35 : 1;
+                pen.fillStyle = ink(isMatch ? "match" : model.colour(box));
+                pen.fillRect(left, y, width, ROW_HEIGHT - 1);
+                drawn.push({box, left, width});
             }
-            drawnTo[Number(isMatch)] = left + Math.max(width, 1);
-            const drawn = width > 3 ? width - 1 : Math.max(width, 1);
-            pen.globalAlpha = matches && !isMatch ? 0.35 : 1;
-            pen.fillStyle = ink(isMatch ? "match" : model.colour(box));
-            pen.fillRect(left, y, drawn, ROW_HEIGHT - 1);
-            pen.globalAlpha = matches && !isMatch ? 0.7 : 1;
-            pen.fillStyle = pen.strokeStyle = ink("text");
+        }
+        pen.globalAlpha = 1;
+        return drawn;
+    }
+
+    /** And the outlines of the boxes that are selected or pointed at.
+     * @param {Pen} pen @param {Ink} ink @param {{box: number, left: number, width: number}[]} drawn
+     * @param {number} y */
+    drawNames(pen, ink, drawn, y) {
+        pen.fillStyle = pen.strokeStyle = ink("text");
+        for (const {box, left, width} of drawn) {
             if (width > 28) {
-                drawLabel(pen, model.name(box), left + 5, y, width - 9);
+                drawLabel(pen, this.model.name(box), left + 5, y, width - 8);
             }
-            pen.globalAlpha = 1;
-            if (isMarked) {
+            if (box === this.selected || box === this.hovered) {
                 pen.lineWidth = box === this.selected ? 2 : 1;
-                pen.strokeRect(left + 1, y + 1, Math.max(drawn - 2, 1), ROW_HEIGHT - 3);
+                pen.strokeRect(left + 1, y + 1, Math.max(width - 2, 1), ROW_HEIGHT - 3);
             }
         }
     }
 
-    /** @param {CanvasRenderingContext2D} pen @param {Ink} ink @param {number} row
-     * @param {number} y */
+    /** @param {Pen} pen @param {Ink} ink @param {number} row @param {number} y */
     drawPauses(pen, ink, row, y) {
         const {rows, start, end, activity} = this.model;
-        const last = this.to;
         const turns = activity && rows[Number(activity.get(row))];
         if (!turns) {
             return;
         }
         pen.globalAlpha = 0.55;
         pen.fillStyle = ink("card");
-        for (let i = this.firstAfter(turns, this.from), from = this.from; from < last; i++) {
-            const to = i < turns.length ? Math.min(start[turns[i]], last) : last;
+        for (let i = this.firstAfter(turns, this.from), from = this.from; from < this.to; i++) {
+            const to = i < turns.length ? Math.min(start[turns[i]], this.to) : this.to;
             if ((to - from) * this.scale > 0.5) {
                 pen.fillRect(this.xOf(from), y, (to - from) * this.scale, ROW_HEIGHT - 1);
             }
-            from = i < turns.length ? end[turns[i]] : last;
+            from = i < turns.length ? end[turns[i]] : this.to;
         }
         pen.globalAlpha = 1;
     }
 
-    /** @param {CanvasRenderingContext2D} pen @param {Ink} ink */
+    /** @param {Pen} pen @param {Ink} ink */
     drawAxis(pen, ink) {
         const {clientWidth: width, clientHeight: height} = this.canvas;
         pen.clearRect(0, 0, width, AXIS_HEIGHT - 1);
@@ -280,7 +286,7 @@ export class Chart {
 }
 
 /** Writes as much of the text as fits.
- * @param {CanvasRenderingContext2D} pen @param {string} name @param {number} x @param {number} y
+ * @param {Pen} pen @param {string} name @param {number} x @param {number} y
  * @param {number} room */
 function drawLabel(pen, name, x, y, room) {
     const text = printable(name.slice(0, room));

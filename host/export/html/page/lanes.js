@@ -69,7 +69,7 @@ function describeBar({context, start, end, slice}) {
         return [subjectName(slice), `a mark in ${name}`, `at cycle ${count(start)}`];
     }
     return [slice ? `${subjectName(slice)} in ${name}` : `${name} (${kind})`,
-        `${count(cycles)} ${CYCLES}${time}`, `from cycle ${count(start)}`,
+        `${count(cycles)} ${CYCLES}${time} from start to end`, `starts at cycle ${count(start)}`,
         ...slice ? [`${count(slice.self_cycles)} in itself`] : []];
 }
 

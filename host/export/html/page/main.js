@@ -12,6 +12,7 @@ import {CYCLES, HAS_TIMED_FUNCTIONS, extras, isBracketed, profile, timeOf} from 
 import {sourceView} from "./source.js";
 import {timelineView} from "./timeline.js";
 
+const MOST_NOTES_UNFOLDED = 3;
 const HAS_FUNCTIONS = profile.functions.some((_, row) => !isBracketed(row));
 
 /** @type {Tab[]} */
@@ -40,6 +41,7 @@ function writeHeading() {
     const pace = time === "one_rate" ? rate(profile.clock_hz) : "a changing clock rate";
     const figure = (/** @type {string} */ value, /** @type {string} */ unit) =>
         el("span", {}, el("strong", {}, value), ` ${unit}`);
+    const notes = profile.notes.map(note => el("p", {class: "hint"}, note));
     document.title = `${firmware || "Profile"} – cycspan`;
     fill(byId("heading"),
         el("h1", {}, firmware || "Profile", cpu && el("small", {}, ` on ${cpu}`)),
@@ -47,12 +49,13 @@ function writeHeading() {
             time !== "unknown" && figure(timeOf(total.cycles, total.ns || 0), `at ${pace}`),
             total.instructions !== undefined && figure(count(total.instructions), "instructions")),
         el("p", {class: "hint"}, untimed ? "Calls only. Cycles are not known."
-            : `Cycles are ${extras.source}${clock ? `: ${clock}` : ""}.`));
+            : `Cycles are ${extras.source}${clock ? `: ${clock}` : ""}.`),
+        notes.length <= MOST_NOTES_UNFOLDED ? notes
+            : el("details", {}, el("summary", {}, counted(notes.length, "note")), notes));
 }
 
 /** What puts the numbers in doubt stands above every view. */
 function writeAlerts() {
-    const {notes} = profile;
     const doubts = flagLines().filter(({flag}) => flag !== "open");
     const losses = lossLines().map(line => el("p", {}, line));
     const flags = doubts.map(({flag, rows, meaning}) =>
@@ -62,10 +65,7 @@ function writeAlerts() {
         profile.end !== "whole" &&
             el("div", {class: profile.end === "cut_short" ? "alert" : "alert bad"}, endLines()),
         losses.length + flags.length > 0 && el("div", {class: "alert"},
-            losses.length > 0 && el("p", {}, "Some data was lost."), losses, flags),
-        notes.length > 0 && el("details", notes.length > 2 ? {} : {open: ""},
-            el("summary", {}, counted(notes.length, "note")),
-            el("ul", {class: "hint"}, notes.map(note => el("li", {}, note)))));
+            losses.length > 0 && el("p", {}, "Some data was lost."), losses, flags));
 }
 
 /** Text in any letter case, or a /regular expression/.

@@ -168,12 +168,16 @@ function showLines(holder, file, around) {
             ["share", "cycles", showsInlined && "inlined", "line", " "].map(title =>
                 title && el("th", {scope: "col"}, title)))), el("tbody", {}, rows)),
         further("Later lines", lines[first + LINES_AT_ONCE]));
+    const legend = profile.addresses && hint("Choose a line's cycles for its instructions." +
+        (showsInlined ? " Inlined cycles are those of code that a call on the line brought in."
+            : ""));
     const hottest = lines.filter(line => line.self).sort((a, b) => compare(b.self, a.self)).slice(0,
         5);
     fill(holder, card(el("span", {class: "name"}, file.quote ? file.quote.read_from : file.name),
         remarksOn(file), hottest.length > 1 && el("p", {class: "hottest"}, "Hottest lines",
             hottest.map(line => button(`${line.number} (${share(line.self, profile.total.cycles)})`,
-                () => showLines(holder, file, line.number).focus(), "link"))), listing));
+                () => showLines(holder, file, line.number).focus(), "link"))),
+        listing, legend));
     const row = rows[at - first];
     requestAnimationFrame(() => listing.scrollTo(0, row.offsetTop - listing.clientHeight / 3));
     return row;

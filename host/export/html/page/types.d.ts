@@ -104,6 +104,7 @@ interface Extras {
 /** Anything else than a node or a string is left out, so that `condition && child` can be one. */
 type Child = Node | string | false | null | undefined | Child[];
 type Matcher = (name: string) => boolean;
+type Pen = CanvasRenderingContext2D;
 /** Gives the colour that the style sheet has under a name. */
 type Ink = (name: string) => string;
 
