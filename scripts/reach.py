@@ -95,11 +95,11 @@ def report_branches(taken: Counter[Branch], lists_missed: bool) -> bool:
     return passes
 
 
-def report_host(suites: list[Path], lists_missed: bool) -> bool:
+def report_host(suites: list[Path], files: list[Path], lists_missed: bool) -> bool:
     command = BUILD / "host/cycspan"
     tool("ninja", "-C", BUILD, "host/cycspan", "tests/cli/halts")
     settings = {"CYCSPAN": str(command), "CYCSPAN_BUILD": str(BUILD), "CYCSPAN_CACHE": str(CACHE)}
-    tests = subprocess.run(["pytest-3", "-q", "--tb=line"], cwd=ROOT,
+    tests = subprocess.run(["pytest-3", "-q", "--tb=line", *files], cwd=ROOT,
                            env=environment("command") | settings)
     exported = export([command, *suites], COUNTS.glob("*/*.profraw"), "-summary-only",
                       ROOT / "host")
@@ -116,13 +116,16 @@ def main() -> int:
     parser = argparse.ArgumentParser("scripts/coverage", description=__doc__)
     parser.add_argument("--unit", action="store_true", help="leave out host/, which takes minutes")
     parser.add_argument("--missed", action="store_true", help="list what was not reached")
+    parser.add_argument("files", nargs="*", type=lambda name: Path(name).resolve(),
+                        help="tests of the command to run for host/ (default: all)")
     options = parser.parse_args()
     shutil.rmtree(COUNTS, ignore_errors=True)
     COUNTS.mkdir()
     suites, taken = run_unit_suites()
     passes = report_branches(taken, options.missed)
+    sys.stdout.flush()
     if not options.unit:
-        passes &= report_host(suites, options.missed)
+        passes &= report_host(suites, options.files, options.missed)
     return 0 if passes else 1
 
 

@@ -3,7 +3,10 @@
  * 4 functions, 32 frames and 3 contexts. */
 #include "cold.h"
 
+#include "../../core/src/cysp_profiler.h"
+
 #include <cycspan/call_counts.h>
+#include <cycspan/counters.h>
 
 enum {
     DOUBTED = PROFILE_LOWER_BOUND | PROFILE_ESTIMATE
@@ -300,4 +303,58 @@ CASE(call_counts_join_only_a_running_session_and_only_when_it_is_safe)
     cysp_reset();
     dump();
     assert_null(rig_row(F));
+}
+
+HANDLER(mask_and_use_the_core)
+{
+    CYSP_DEFINE_COUNT(faults, "faults");
+    masked(cysp_count_call(G, ISR), call(ISR, 3), cysp_counter_count(faults), cysp_tick());
+}
+
+CASE(a_handler_that_a_mask_can_hold_off_may_mask_and_use_the_core)
+{
+    start_on(CYSP_SIM_M4);
+    cysp_sim_write(&sim, 0xE000ED24, 4, 1 << 16);
+    run_handler(CYSP_SIM_MEM_MANAGE, mask_and_use_the_core);
+    dump();
+    assert_row(ISR, 1, 3, 3, EXACT);
+    assert_whole_run(3);
+    assert_false(rig_has_note("cysp_tick never ran"));
+}
+
+CASE(hooks_that_run_faster_than_calibrated_give_no_negative_extremes)
+{
+    rig_power_on(CYSP_SIM_M4);
+    sim.cpu.access_cycles = 10;
+    cysp_start(RIG_HZ);
+    call(F, 50);
+    sim.cpu.access_cycles = 1;
+    call(F, 2);
+    for (int i = 0; i < 2; i++) {
+        call(G, 2);
+    }
+    dump();
+    assert_extremes(F, 0, 50);
+    assert_extremes(G, 0, 0);
+}
+
+CASE(a_cost_too_large_to_be_believed_is_not_taken_out)
+{
+    for (uint32_t cost = 16383; cost <= 16384; cost++) { /* a fast pair reads the clock twice */
+        rig_power_on(CYSP_SIM_M4);
+        sim.cpu.access_cycles = cost;
+        cysp_start(RIG_HZ);
+        call(F, 1);
+        dump();
+        assert_int_equal(rig_statistic("hook_pair_cycles"), cost == 16383 ? 32766 : 0);
+    }
+}
+
+CASE(a_missed_call_that_another_task_may_have_overwritten_flags_every_row)
+{
+    start_on(CYSP_SIM_M4);
+    call(F, 1);
+    cysp_profiler.missed.includes_all = true; /* only a switch between two stores sets it */
+    dump();
+    assert_row(F, 1, 1, 1, PROFILE_LOWER_BOUND);
 }

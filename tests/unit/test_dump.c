@@ -373,3 +373,14 @@ CASE(the_samples_kept_are_an_even_choice)
         assert_in_range(rig_row(F + 0x100 * quarter)->samples, 512 - 59, 512 + 59);
     }
 }
+
+CASE(a_reload_value_that_changes_with_a_wrap_pending_counts_no_wrap)
+{
+    rig_power_on(CYSP_SIM_M0);
+    rig_run_systick(1000, tick);
+    rig_start();
+    masked(work(1500), rig_run_systick(300, tick), cysp_clock_now());
+    uint64_t before = cysp_clock.main.counter.count;
+    work(650);
+    assert_int_equal(cysp_clock_now() - before, 650);
+}

@@ -289,3 +289,35 @@ CASE(the_cache_monitor_is_set_up_once_and_counts_to_31_bits_between_ticks)
     assert_count(7, 0, UNAVAILABLE);
     assert_int_equal(cysp_use_cache_monitor(CYSP_CACHE_APOLLO4), CYSP_OK);
 }
+
+/* At two events a cycle a second wrap needs 32,768 cycles, less 1,000 for the readings. */
+CASE(a_wrap_is_in_doubt_only_if_there_was_time_for_another)
+{
+    start_on(CYSP_SIM_M55);
+    for (uint64_t more = 0; more < 2; more++) {
+        cysp_hw_select(pmu, 8);
+        cysp_sim_count(&sim, pmu[0], 65530);
+        cysp_hw_begin(pmu, marks, 8);
+        cysp_sim_count(&sim, pmu[0], 11);
+        work((65535 + 11) / 2 - 1000 + more);
+        cysp_hw_end(marks, counts, 8);
+        assert_int_equal(counts[0].count, 11);
+        assert_int_equal(counts[0].state, more ? CYSP_HW_IN_DOUBT : CYSP_HW_EXACT);
+    }
+}
+
+CASE(an_interrupt_that_comes_4096_events_late_may_have_missed_a_wrap)
+{
+    start_on(CYSP_SIM_M55);
+    cysp_sim_cpu_set_handler(&sim, CYSP_SIM_DEBUG_MONITOR, rig_tick_handler, NULL);
+    cysp_enable_overflow_interrupt();
+    for (uint64_t late = 4095; late <= 4096; late++) {
+        cysp_hw_select(pmu, 8);
+        cysp_hw_begin(pmu, marks, 8);
+        work(1000000);
+        cysp_sim_count(&sim, pmu[0], 65536 + late);
+        cysp_hw_end(marks, counts, 8);
+        assert_int_equal(counts[0].count, 65536 + late);
+        assert_int_equal(counts[0].state, late == 4096 ? CYSP_HW_IN_DOUBT : CYSP_HW_EXACT);
+    }
+}
