@@ -195,6 +195,8 @@ void destination_write(struct destination *destination, struct profile *profile,
     options.quotes = &quotes;
     format->write(profile, &options, output.stream);
     quotes_free(&quotes);
+    free(options.rows.wanted.list.items);
+    free(options.rows.excluded.list.items);
     if (!output_commit(&output, &error)) {
         cli_fail("%s", error.text);
     }

@@ -39,7 +39,8 @@ void destination_prepare(struct destination *destination);
 /* Whether what will be written needs DWARF, and costs by address. */
 bool destination_shows_source(const struct destination *destination);
 
-/* Names the rows from the image, which may be NULL, and writes the profile. Exits on failure. */
+/* Names the rows from the image, which may be NULL, and writes the profile. Call it once.
+ * Exits on failure. */
 void destination_write(struct destination *destination, struct profile *profile,
                        struct image *image);
 

@@ -224,7 +224,9 @@ static void write_file(struct listing *listing)
     page_section(&view->page, "By line, in %s", path ? path : name);
     grid_flush(&grid, &view->page);
     if (!file) {
-        page_paragraph(&view->page, "", "The file was not found: --source DIR says where to look.");
+        page_paragraph(
+            &view->page, "",
+            "The file, as it was built, was not found: --source DIR says where to look.");
     } else if (file->is_doubtful) {
         page_paragraph(&view->page, "Warning: ",
                        "the file seems to have changed since the build, so the text may be that "

@@ -15,8 +15,6 @@ struct rule {
     const char *pattern, *library;
 };
 
-#define EXTENDED (FNM_EXTMATCH | FNM_CASEFOLD)
-
 /* The first that matches decides. */
 static const struct rule by_path[] = {
     {"*/libgcc/*", "libgcc"},
@@ -46,9 +44,9 @@ static const struct rule by_name[] = {
     {"__@(ieee754|kernel)_*", "libm"},
 };
 
-static bool is_among(const char *folder, const char *names)
+static bool is_among(const char *name, const char *pattern)
 {
-    return fnmatch(names, folder, EXTENDED) == 0;
+    return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 static const char *find_rule(const struct rule *rules, size_t count, const char *text, int flags)

@@ -15,7 +15,7 @@
 /* The texts belong to the image. */
 struct location_key {
     const char *inlined, *defined_in;
-    uint64_t file_and_line, inlined_at_and_definition;
+    uint32_t file, line, inlined_at, defined_at;
 };
 
 struct known_location {
@@ -63,9 +63,14 @@ static uint32_t location_index(struct locator *locator, const struct image_frame
                                uint32_t inlined_at)
 {
     uint32_t file = file_index(locator, frame->file);
-    struct location_key key = {frame->inlined, frame->defined_in,
-                               (uint64_t)file << 32 | frame->line,
-                               (uint64_t)inlined_at << 32 | frame->defined_at};
+    struct location_key key;
+    memset(&key, 0, sizeof key); /* it is hashed as bytes */
+    key.inlined = frame->inlined;
+    key.defined_in = frame->defined_in;
+    key.defined_at = frame->defined_at;
+    key.file = file;
+    key.line = frame->line;
+    key.inlined_at = inlined_at;
     struct known_location *known;
     HASH_FIND(hh, locator->locations, &key, sizeof key, known);
     if (!known) {

@@ -86,7 +86,7 @@ def test_each_instruction_runs_as_often_as_in_qemu(cycspan, firmware, tmp_path, 
 
 
 @pytest.mark.parametrize("turns", [10, 200_000_000])
-def test_an_m0_loop_costs_what_the_manual_says_though_its_turns_are_skipped(cycspan, firmware, turns):
+def test_an_m0_loop_costs_what_the_manual_says_though_turns_are_skipped(cycspan, firmware, turns):
     """A load takes 2 cycles, a taken branch 3 and any other of these 1."""
     elf = firmware(*assembly(f"ldr r0, ={turns}; 1: subs r0, #1; bne 1b; bx lr; .ltorg"), cpu="m0")
     load, *rest = costs(cycspan.run(elf), "work")
@@ -130,8 +130,8 @@ def test_an_m7_blames_its_wrong_guesses_on_the_branch(cycspan, firmware):
 
 
 def test_interrupts_and_limits_inside_a_block_count_each_instruction_once(cycspan, firmware):
-    elf = firmware(*assembly("movs r0, #200; 1:" + "muls r1, r1;" * 9 + "subs r0, #1; bne 1b; bx lr",
-                             main="extern void tick(void); tick(); work();"),
+    loop = "movs r0, #200; 1:" + "muls r1, r1;" * 9 + "subs r0, #1; bne 1b; bx lr"
+    elf = firmware(*assembly(loop, main="extern void tick(void); tick(); work();"),
                    Source('#include "board.h"\nvoid SysTick_Handler(void) {}\n'
                           "void tick(void) { board_start_systick(61); }", "tick.c"), cpu="m0")
     profile = cycspan.run(elf)
@@ -140,6 +140,33 @@ def test_interrupts_and_limits_inside_a_block_count_each_instruction_once(cycspa
     cut = cycspan.run(elf, "--from", "work", "--max-cycles", 5)
     assert [runs for runs, _ in costs(cut, "work")] == [1] * 5
     assert len(cut["addresses"]) == 5
+
+
+RESTLESS = """
+    #include "board.h"
+    volatile int count, ticks;
+    void SysTick_Handler(void) { ticks++; }
+    __attribute__((noinline, section(".data.in_ram"))) void in_ram(void) {
+        for (int i = 1; i < 50; i++) count += ticks / i + BOARD_REGISTER(0xE000E018);
+    }
+    int main(void) {
+        for (board_start_systick(197);;) {
+            for (int i = 0; i < 500; i++) __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
+            in_ram();
+            for (int start = ticks; ticks < start + 3;) {}
+            for (volatile int i = 0; i < 900; i++) {}
+            __asm__("wfi");
+        }
+    }"""
+
+
+@pytest.mark.parametrize("cpu", ["m4", "m7"])
+def test_the_sums_hold_through_retries_waits_and_sleep_with_wait_states(cycspan, firmware, cpu):
+    profile = cycspan.run(firmware(RESTLESS), "--cpu", cpu, "--chip", ROOT / "bench/flash.ini",
+                          "--from", "main", "--max-cycles", 200_003)
+    executions = sum(row["executions"] for row in profile["addresses"])
+    retried = profile["total"]["instructions"] - executions
+    assert 0 < retried <= 5 * profile.function("SysTick_Handler")["calls"]
 
 
 TEMPLATES = Source("""
@@ -180,7 +207,8 @@ def test_lines_and_inlined_frames_are_those_of_addr2line(cycspan, firmware, sour
     assert max(map(len, expected.values())) >= 3
 
 
-@pytest.mark.parametrize("compiler, flags", [("gcc", ["-gdwarf-3"]), ("gcc", ["-gz"]), ("clang", [])])
+@pytest.mark.parametrize("compiler, flags",
+                         [("gcc", ["-gdwarf-3"]), ("gcc", ["-gz"]), ("clang", [])])
 def test_dropped_code_at_0_changes_no_line(cycspan, firmware, compiler, flags):
     """The dropped function inlines the same lines as the live ones that it lies over."""
     dropped = Source(f'#include "{ROOT}/tests/firmware/views.c"\n'
@@ -211,7 +239,8 @@ def test_samples_have_addresses_whose_cycles_sum_to_the_rows(cycspan, firmware, 
     trace.write_bytes(b"".join(struct.pack("<BI", 0x17, pc) for pc in reversed(pcs)))
     profile = cycspan.report(trace, "--elf", elf, "--sample-period", 64)
     rows = addresses_of(profile, "filter") + addresses_of(profile, "main")
-    assert [(row["samples"], row["cycles"]) for row in rows] == [(1, 64), (2, 128), (3, 192), (1, 64)]
+    assert [(row["samples"], row["cycles"]) for row in rows] == [
+        (1, 64), (2, 128), (3, 192), (1, 64)]
     assert [frames(profile, row) for row in rows] == [frames(exact, row) for row in chosen]
     assert all("executions" not in row for row in rows)
 

@@ -257,6 +257,30 @@ def test_an_annotation_has_the_source_and_objdumps_instructions(cycspan, elf, pr
     assert branch["stalls in a run"] == f"+{15 / 16:.2f} branch refill"
 
 
+def test_cycles_with_no_address_or_no_line_are_named(cycspan, profile):
+    edited = json.loads(profile.process.stdout)
+    first, second, *_ = (row for row in edited["addresses"]
+                         if edited["functions"][row["function"]]["name"] == "filter")
+    edited["addresses"].remove(first)
+    second["location"] = None
+    text = cycspan("report", "-", "--annotate", "filter", input=json.dumps(edited)).stdout
+    assert f"{first['cycles']} of its self cycles have no address" in text
+    assert f"no line to code with {second['cycles']} cycles" in text
+    del edited["addresses"]
+    assert "saved without" in cycspan("report", "-", "--inlined", input=json.dumps(edited)).stdout
+
+
+def test_mutual_recursion_owns_up_to_overlapping_shares(cycspan, firmware):
+    elf = firmware("""volatile int sink; int odd(int);
+        __attribute__((noipa)) int even(int n) { return sink = n ? odd(n - 1) : 1; }
+        __attribute__((noipa)) int odd(int n) { return sink = n ? even(n - 1) : 0; }
+        int main(void) { return even(9); }""")
+    text = cycspan("run", elf, "--callers", "even", "--callees", "even").stdout
+    assert [(row["caller"], row["calls"], row["share"]) for row in grid(text)] == [
+        ("main", 1, "100.0%"), ("odd", 4, "-")]
+    assert "The shares overlap" in text
+
+
 def test_an_inlined_function_is_annotated_across_its_hosts(show):
     text = show("--annotate", "views.c:scale")
     assert "where it is inlined" in text and "in 2 functions" in text
@@ -441,8 +465,8 @@ def test_capture_shows_a_view_and_keeps_the_profile_if_a_name_is_wrong(cycspan, 
         return said
 
     assert "  often" in column(grid(capture("--group", "library")), "library")
-    watched = capture("--watch", "--count", "1", "--filter", "file:live_rounds.c", "--exclude", "often",
-                      "-o", "all.json")
+    watched = capture("--watch", "--count", "1", "--filter", "file:live_rounds.c",
+                      "--exclude", "often", "-o", "all.json")
     assert " seldom" in watched and " often" not in watched
     assert "did you mean often?" in capture("--annotate", "oftne")
     for kept in ("all.json", *tmp_path.glob("cycspan-*.json")):
@@ -492,5 +516,6 @@ def test_names_stay_text_in_every_view(cycspan, profile):
     hostile = profile.process.stdout
     for name in ("control", "weigh", "PendSV"):
         hostile = hostile.replace(f'"{name}"', f'"{name}\\u001b[2J\\n"')
-    text = cycspan("report", "-", *EVERY_VIEW, input=hostile.replace("views.c", "\\u001bv.c")).stdout
+    hostile = hostile.replace("views.c", "\\u001bv.c")
+    text = cycspan("report", "-", *EVERY_VIEW, input=hostile).stdout
     assert "\033" not in text and "weigh\\x1b[2J\\x0a" in text
