@@ -17,6 +17,7 @@
 
 enum {
     NOTES_TRACK = 1,
+    ITERATION_TRACK,
     CPU_TRACK, /* which context runs */
     FIRST_CONTEXT_TRACK,
 };
@@ -158,20 +159,26 @@ static void write_slices(struct writer *writer, const struct profile_slice *slic
     free(order.items);
 }
 
+static void write_turns(struct writer *writer, const struct profile_slice *turns, size_t count)
+{
+    const struct profile *profile = writer->profile;
+    if (profile->contexts.count < 2 || count == 0) {
+        return;
+    }
+    write_name(writer, "thread_name", CPU_TRACK, "[running]");
+    for (size_t i = 0; i < count; i++) {
+        begin_bar(writer, (struct bar){profile->contexts.items[turns[i].context].name, CPU_TRACK,
+                                       turns[i].start, turns[i].end, 0});
+        end_arguments(writer, PROFILE_NONE);
+    }
+}
+
 static void write_run(struct writer *writer, struct remarks *remarks)
 {
     const struct profile *profile = writer->profile;
     const struct profile_timeline *run = &profile->timeline;
     begin_process(writer, "The run");
-    if (profile->contexts.count > 1) {
-        write_name(writer, "thread_name", CPU_TRACK, "[running]");
-    }
-    for (size_t i = 0; profile->contexts.count > 1 && i < run->turns.count; i++) {
-        const struct profile_slice *turn = &run->turns.items[i];
-        begin_bar(writer, (struct bar){profile->contexts.items[turn->context].name, CPU_TRACK,
-                                       turn->start, turn->end, 0});
-        end_arguments(writer, PROFILE_NONE);
-    }
+    write_turns(writer, run->turns.items, run->turns.count);
     write_slices(writer, run->slices.items, run->slices.count);
     if (run->left_out > 0) {
         char *name = text_format("Slices of up to %s cycles are left out",
@@ -196,16 +203,17 @@ static void write_iterations(struct writer *writer)
                                  figure_count(iteration->number).text);
         begin_process(writer, name);
         free(name);
-        write_name(writer, "thread_name", CPU_TRACK, "[iteration]");
-        begin_bar(writer, (struct bar){"iteration", CPU_TRACK, 0, iteration->cycles, 0});
+        write_name(writer, "thread_name", ITERATION_TRACK, "[iteration]");
+        begin_bar(writer, (struct bar){"iteration", ITERATION_TRACK, 0, iteration->cycles, 0});
         end_arguments(writer, PROFILE_NONE);
         if (iteration->late_cycles) {
-            begin_bar(writer, (struct bar){"late", CPU_TRACK, 0, iteration->late_cycles, 1});
+            begin_bar(writer, (struct bar){"late", ITERATION_TRACK, 0, iteration->late_cycles, 1});
             end_arguments(writer, PROFILE_NONE);
         }
         if (loop->budget_cycles) {
-            write_instant(writer, CPU_TRACK, loop->budget_cycles, "end of the budget");
+            write_instant(writer, ITERATION_TRACK, loop->budget_cycles, "end of the budget");
         }
+        write_turns(writer, iteration->turns.items, iteration->turns.count);
         write_slices(writer, iteration->slices.items, iteration->slices.count);
     }
 }

@@ -248,7 +248,7 @@ static const char *const path_to_slices[] = {"loop", "iterations", NULL};
 
 static bool take_from_loop(struct reader *reader, size_t depth, const char *key, json_t *row)
 {
-    bool is_slice = depth == 2 && strcmp(key, "slices") == 0;
+    bool is_slice = depth == 2 && (strcmp(key, "slices") == 0 || strcmp(key, "turns") == 0);
     if (!is_slice && (depth != 1 || strcmp(key, "iterations") != 0)) {
         return false;
     }
@@ -260,9 +260,10 @@ static bool take_from_loop(struct reader *reader, size_t depth, const char *key,
     const struct field *record =
         field_named(field_named(&profile_schema, "loop"), "iterations")->item;
     struct profile_iteration *iteration = &ARRAY_LAST(loop->iterations);
-    if (is_slice ? decode_item(reader, field_named(record, key), row, &iteration->slices) ||
-                       fail_in_key(reader, key)
-                 : decode(reader, record, row, iteration)) {
+    const struct field *list = is_slice ? field_named(record, key) : NULL;
+    if (list ? decode_item(reader, list, row, (char *)iteration + list->offset) ||
+                   fail_in_key(reader, key)
+             : decode(reader, record, row, iteration)) {
         return true;
     }
     fail_in_item(reader, loop->iterations.count - 1);

@@ -155,6 +155,16 @@ def test_a_run_can_trace_its_worst_iteration(firmware, traced):
     assert [e["ts"] for e in trace.instants if "budget" in e["name"]] == [1, 1]
 
 
+def test_an_iteration_shows_what_interrupted_it(firmware, cycspan, tmp_path):
+    elf = firmware(TICKING.replace("first();\n", "board_start_systick(100000);\n"))
+    profile = cycspan.run(elf, "--iteration", "step")
+    cycspan("report", "-", "-o", tmp_path / "a.trace.json", input=profile.process.stdout)
+    turns = [part for part in Trace(tmp_path / "a.trace.json").slices
+             if part.track == "[running]" and part.process.startswith("Worst")]
+    assert [part.name for part in turns] == ["main", "SysTick"] * 9 + ["main"]
+    assert sum(part.args["cycles"] for part in turns) == profile["loop"]["longest_cycles"]
+
+
 def test_marks_lateness_and_last_events_with_no_known_rate(cycspan, tmp_path):
     profile = json.loads((SAVED / "timeline.json").read_text())
     worst = profile["loop"]["iterations"][0]
