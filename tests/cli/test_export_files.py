@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What every export must do with awkward names, awkward trees, bad endings and failed writes."""
 
+import fcntl
 import gzip
 import json
 import os
@@ -274,14 +275,16 @@ def test_a_write_that_fails_keeps_the_old_file(export, cycspan, tmp_path, format
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_during_the_write_keeps_the_old_file(cycspan, tmp_path, number):
-    """The notes are said while the file is open, and fill a pipe that nobody empties."""
-    saved, path = tmp_path / "saved.json", tmp_path / "a.folded"
-    saved.write_text(json.dumps(SMALL | {"notes": ["a note " * 150] * 2000}))
+    """The kernel sends it, as the first bytes reach a file in the folder."""
+    path = tmp_path / "a.folded"
     path.write_text("old")
-    with subprocess.Popen([cycspan.path, "report", saved, "-o", path], stderr=subprocess.PIPE,
+    folder = os.open(tmp_path, os.O_RDONLY)
+    with subprocess.Popen([cycspan.path, "report", "-", "-o", path], stdin=subprocess.PIPE,
                           preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
-        process.stderr.readline()
-        assert len(list(tmp_path.iterdir())) == 3
-        process.send_signal(number)
-        assert process.wait() == -number
-    assert path.read_text() == "old" and set(tmp_path.iterdir()) == {path, saved}
+        fcntl.fcntl(folder, fcntl.F_SETSIG, number)
+        fcntl.fcntl(folder, fcntl.F_NOTIFY, fcntl.DN_MODIFY)
+        fcntl.fcntl(folder, fcntl.F_SETOWN, process.pid)
+        process.communicate(json.dumps(SMALL).encode())
+    os.close(folder)
+    assert process.returncode == -number
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
