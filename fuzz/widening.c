@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Every narrow counter against plain 64-bit sums: the board's clocks of 8 to 32 bits, and two
  * snapshots of hardware events. The second byte chooses the events: see `setups`. */
-#include "../core/src/cysp_dwt.h"
 #include "board.h"
+
+#include "../core/src/cysp_dwt.h"
 
 #include <cycspan/port.h>
 #include <cycspan/snapshot.h>
