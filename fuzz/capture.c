@@ -4,9 +4,11 @@
  * pieces, and whatever surrounds its lines. One that begins with "elf" is read with an image. */
 #include "capture/capture.h"
 #include "readers.h"
+#include "support/text.h"
 
 #include <ctype.h>
 
+#include <libiberty/libiberty.h>
 #include <zlib.h>
 
 struct reading {
@@ -24,6 +26,23 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     saved_image = image_open(PROJECT_ROOT "/tests/saved/1/timeline.elf", &(struct error){0});
     EXPECT(saved_image);
     return 0;
+}
+
+/* Half of all mutations replace one field, and so leave its line whole. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    char *text = xmemdup(data, size, size + 1);
+    const char *blank = pick(&seed, 2) ? strchr(text + pick(&seed, size + 1), ' ') : NULL;
+    if (blank) {
+        char *rest;
+        uint64_t number = vary_number(strtoull(blank, &rest, 16), &seed);
+        char *varied = text_format("%.*s %" PRIx64 "%s", (int)(blank - text), text, number, rest);
+        size = MIN(strlen(varied), most);
+        memcpy(data, varied, size);
+        free(varied);
+    }
+    free(text);
+    return blank ? size : LLVMFuzzerMutate(data, size, most);
 }
 
 static struct image *image_for(const uint8_t *data, size_t size)

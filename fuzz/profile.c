@@ -30,26 +30,13 @@ static void add_children(places *all, json_t *parent)
     }
 }
 
-static size_t pick(unsigned *seed, size_t count)
-{
-    return (size_t)rand_r(seed) % count;
-}
-
-static json_t *vary_number(json_int_t number, unsigned *seed)
-{
-    const uint64_t old = (uint64_t)number;
-    const uint64_t power = UINT64_C(1) << pick(seed, 64);
-    const uint64_t choices[] = {0, pick(seed, 8), old + 1, old - 1, power, power - 1, -power};
-    return json_sprintf("%" PRIu64, choices[pick(seed, COUNT_OF(choices))]);
-}
-
 static json_t *vary(const json_t *value, unsigned *seed)
 {
     if (json_is_boolean(value)) {
         return json_boolean(json_is_false(value));
     }
     if (!json_is_string(value) || strspn(json_string_value(value), "0123456789")) {
-        return vary_number(json_integer_value(value), seed);
+        return json_sprintf("%" PRIu64, vary_number((uint64_t)json_integer_value(value), seed));
     }
     char text[200];
     size_t size = MIN(json_string_length(value), sizeof text);

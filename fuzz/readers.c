@@ -32,6 +32,14 @@ struct image *scratch_image(uint32_t base, uint32_t stack, const void *code, siz
     return image;
 }
 
+uint64_t vary_number(uint64_t number, unsigned *seed)
+{
+    const uint64_t power = UINT64_C(1) << pick(seed, 64);
+    const uint64_t choices[] = {0,         pick(seed, 8), number + 1, number - 1, power,
+                                power - 1, -power,        UINT32_MAX, INT64_MAX,  UINT64_MAX};
+    return choices[pick(seed, COUNT_OF(choices))];
+}
+
 bool check_outcome(bool is_read, const struct error *error)
 {
     EXPECT(is_read || error->text[0]);

@@ -19,6 +19,14 @@ const char *scratch_file(const void *bytes, size_t size);
 /* A raw image at `base`: a vector table, then `code`. */
 struct image *scratch_image(uint32_t base, uint32_t stack, const void *code, size_t size);
 
+static inline size_t pick(unsigned *seed, size_t count)
+{
+    return (size_t)rand_r(seed) % count;
+}
+
+/* For mutators: a neighbour of the number, or one at which arithmetic tends to go wrong. */
+uint64_t vary_number(uint64_t number, unsigned *seed);
+
 /* A reader gives either a result or a message. Returns `is_read`. */
 bool check_outcome(bool is_read, const struct error *error);
 
