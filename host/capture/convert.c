@@ -25,9 +25,9 @@ struct conversion {
     const struct dump *dump;
     struct profile *profile;
     struct header header;
-    uint64_t wall_hz;      /* of the last event, if that is a wall clock */
-    unsigned common_flags; /* for every function */
-    int64_t profiler_cycles;
+    uint64_t wall_hz;         /* of the last event, if that is a wall clock */
+    unsigned common_flags;    /* for every function */
+    uint64_t profiler_cycles; /* may wrap below zero */
     bool has_hooks, took_turns, has_overpaid;
     uint64_t window_end, changes;
 };
@@ -97,7 +97,7 @@ static void add_function(struct conversion *self, const struct dump_line *line)
 
     /* Below zero means that the hooks cost less there than they did when calibrated. */
     row->self_cycles = at_least_zero(fields[CYSP_FUNCTION_SELF]);
-    self->profiler_cycles -= (int64_t)(row->self_cycles - fields[CYSP_FUNCTION_SELF]);
+    self->profiler_cycles -= row->self_cycles - fields[CYSP_FUNCTION_SELF];
     row->total_cycles = is_untracked
                             ? row->self_cycles
                             : MAX(row->self_cycles, at_least_zero(fields[CYSP_FUNCTION_TOTAL]));
@@ -159,7 +159,7 @@ static void add_hooks(struct conversion *self, const struct dump_line *line)
         [CYSP_LOSS_NMI_IN_HOOK] = "nmi_in_hook",
     };
     self->has_hooks = true;
-    self->profiler_cycles += (int64_t)dump_field(self->dump, line, CYSP_HOOKS_PROFILER);
+    self->profiler_cycles += dump_field(self->dump, line, CYSP_HOOKS_PROFILER);
     for (size_t i = CYSP_HOOKS_SLOTS; i < CYSP_HOOKS_LOSSES; i++) {
         profile_add_statistic(self->profile, statistics[i], dump_field(self->dump, line, i));
     }
@@ -208,7 +208,7 @@ static void add_remainder(struct conversion *self)
     struct profile_function *row = profile_add_function(
         profile, self->has_hooks ? PROFILE_ROW_PROFILER : PROFILE_ROW_UNTRACKED, 0);
     row->self_cycles = row->total_cycles =
-        self->has_hooks ? at_least_zero((uint64_t)self->profiler_cycles) : elapsed;
+        self->has_hooks ? at_least_zero(self->profiler_cycles) : elapsed;
     profile->cycles += row->self_cycles;
     if (profile->time == PROFILE_TIME_PER_ROW) {
         /* Cycles after the header's moment, in a live dump, ran at the last rate. */

@@ -43,7 +43,7 @@ static struct story find_main_story(const struct profile *profile)
     for (size_t i = 0; i < loop->causes.count; i++) {
         const struct profile_cause *cause = &loop->causes.items[i];
         struct story *story = &stories[cause->before_start ? late : cause->context];
-        story->extra += profile_cause_extra(cause);
+        story->extra = (int64_t)((uint64_t)story->extra + cause->cycles - cause->typical_cycles);
         if (!is_overhead(profile, cause)) {
             story->lead = story->lead ? story->lead : cause;
             story->runs += cause->caller == PROFILE_NONE ? cause->calls : 0;

@@ -153,7 +153,7 @@ static void catch_up_with_fast_path(struct ram_state *state, uint32_t context)
     uint64_t offset = widen_nearest(resumed, word(state, state->profiler + at->fast_offset));
     uint32_t paused_at = time_in_window(state, context);
     int64_t ahead = (int64_t)(resumed + paused_at - state->clock_count); /* after a slow exit */
-    state->unspent = MAX(ahead, 0) + (offset == resumed ? 0 : pair);
+    state->unspent = MIN(MAX(ahead, 0), UINT32_MAX) + (offset == resumed ? 0 : pair);
     state->clock_count = offset + paused_at - (offset == resumed ? 0 : pair);
     state->may_be_later = offset != resumed || !pair;
 
@@ -238,8 +238,8 @@ void ram_profiler_lower_row(struct ram_state *state, uint32_t record, uint64_t *
     int64_t self = MAX((int64_t)fields[CYSP_FUNCTION_SELF], 0);
     int64_t own = record == state->running_record ? MIN(state->unspent, self) : 0;
     fields[CYSP_FUNCTION_SELF] -= (uint64_t)own;
-    fields[CYSP_FUNCTION_TOTAL] =
-        (uint64_t)MAX(self - own, (int64_t)fields[CYSP_FUNCTION_TOTAL] - state->unspent);
+    int64_t total = MAX((int64_t)fields[CYSP_FUNCTION_TOTAL], 0);
+    fields[CYSP_FUNCTION_TOTAL] = (uint64_t)MAX(self - own, total - state->unspent);
     state->taken_back += (uint64_t)own;
 }
 
