@@ -2,6 +2,7 @@
 // The least that runs the benchmarks' firmware in Unicorn: the yardstick for `cycspan run`.
 //
 //     bare_unicorn none|count FLASH.bin
+//     bare_unicorn version
 //
 // With `count`, a block hook adds up the bytes of code that run, and does nothing else.
 #include <inttypes.h>
@@ -73,6 +74,12 @@ static void semihost(uc_engine *uc, uint32_t exception, void *user)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], "version") == 0) {
+        unsigned major = 0, minor = 0;
+        uc_version(&major, &minor);
+        printf("Unicorn %u.%u\n", major, minor);
+        return EXIT_SUCCESS;
+    }
     FILE *file = argc == 3 ? fopen(argv[2], "rb") : NULL;
     if (!file) {
         fputs("usage: bare_unicorn none|count FLASH.bin\n", stderr);

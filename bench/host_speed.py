@@ -2,11 +2,8 @@
 """Measures `cycspan run` beside bare Unicorn and QEMU. docs/speed.md gives the method."""
 
 import json
-import resource
 import statistics
-import subprocess
 import sys
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,14 +11,16 @@ from pathlib import Path
 import qemu
 from command import CYCSPAN
 from tables import judge, print_table
+from timing import cost, timed
 from toolchain import ROOT, Options, build, tool
 
 CPU = "m4f"
 FIRMWARE = ROOT / "bench/firmware"
 # Each workload's rounds come to about 100 million instructions.
 LIBRARY_ROUNDS = {"newlib": 320, "stb": 80, "xxhash": 3000}
-LOOP_ROUNDS = {"calls": 2800, "stores": 5000, "branches": 240}
-ENGINES = ["cycspan", "counting hook", "no hook", "QEMU"]
+LOOP_ROUNDS = {"calls": 2800, "stores": 5000, "branches": 240, "floats": 1300, "interrupts": 500}
+ENGINES = ["cycspan", "counting hook", "no hook", "QEMU counting", "QEMU"]
+RIVALS = ["counting hook", "QEMU counting"]
 WITH_FLASH = "with flash"
 SPEED_RUNS = 5
 START_RUNS = 31
@@ -31,29 +30,10 @@ MOST_START_RATIO = 0.5
 
 
 @dataclass(frozen=True)
-class Timing:
-    cpu_seconds: float
-    wall_seconds: float
-    printed: str
-
-
-@dataclass(frozen=True)
 class Speed:
     instructions: int
     cycles: int
     seconds: dict[str, float]
-
-
-def cpu_seconds_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def timed(command: Sequence[object]) -> Timing:
-    cpu, wall = cpu_seconds_of_children(), time.perf_counter()
-    done = subprocess.run([str(word) for word in command], stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True, check=True)
-    return Timing(cpu_seconds_of_children() - cpu, time.perf_counter() - wall, done.stdout)
 
 
 def build_workload(folder: Path, name: str, rounds: int) -> Path:
@@ -66,26 +46,40 @@ def build_workload(folder: Path, name: str, rounds: int) -> Path:
     return build(folder / f"{name}-{rounds}.elf", sources, options)
 
 
-def measure_speed(elf: Path, bare_unicorn: Path) -> Speed:
-    flash, profile = elf.with_suffix(".bin"), elf.with_suffix(".json")
+def engines(elf: Path, bare_unicorn: Path) -> dict[str, Sequence[object]]:
+    """The commands that run the firmware with no profile, or next to none."""
+    flash = elf.with_suffix(".bin")
     tool("arm-none-eabi-objcopy", "-O", "binary", elf, flash)
-    commands: list[Sequence[object]] = [
-        [CYCSPAN, "run", elf, "-o", profile, "--console", "/dev/stdout"],
-        [bare_unicorn, "count", flash],
-        [bare_unicorn, "none", flash],
-        qemu.command(elf, CPU),
-        [CYCSPAN, "run", elf, "--chip", ROOT / "bench/flash.ini", "-o", elf.with_suffix(".txt"),
-         "--console", "/dev/stdout"],
-    ]
+    plugin = qemu.build_plugin(elf.parent)
+    return {"counting hook": [bare_unicorn, "count", flash],
+            "no hook": [bare_unicorn, "none", flash],
+            "QEMU counting": [*qemu.command(elf, CPU), "-plugin", f"{plugin},blocks=on"],
+            "QEMU": qemu.command(elf, CPU)}
+
+
+def measure_speed(elf: Path, bare_unicorn: Path) -> Speed:
+    profile = elf.with_suffix(".json")
+    run = [CYCSPAN, "run", elf, "--console", "/dev/stdout"]
+    commands = {"cycspan": [*run, "-o", profile], **engines(elf, bare_unicorn),
+                WITH_FLASH: [*run, "--chip", ROOT / "bench/flash.ini", "-o", "/dev/null"]}
+    if elf.name.startswith("interrupts"):  # Unicorn has no exceptions of its own
+        del commands["counting hook"], commands["no hook"]
     # The engines take turns, so that a change in the machine's load falls on all of them.
-    turns = [[timed(command) for command in commands] for _ in range(SPEED_RUNS)]
-    results = {timing.printed for turn in turns for timing in turn}
+    turns = [{engine: timed(command) for engine, command in commands.items()}
+             for _ in range(SPEED_RUNS)]
+    results = {timing.printed for turn in turns for timing in turn.values()}
     if len(results) != 1 or "" in results:
         sys.exit(f"the engines disagree on {elf.name}: {results}")
     total = json.loads(profile.read_text())["total"]
     return Speed(total["instructions"], total["cycles"],
-                 {engine: min(turn[i].cpu_seconds for turn in turns)
-                  for i, engine in enumerate([*ENGINES, WITH_FLASH])})
+                 {engine: min(turn[engine].cpu_seconds for turn in turns) for engine in commands})
+
+
+def row(speed: Speed) -> list[str]:
+    seconds = speed.seconds
+    return [*(f"{speed.instructions / seconds[e] / 1e6:,.0f}" if e in seconds else "-"
+              for e in ENGINES),
+            *(f"{seconds[e] / seconds['cycspan']:.0%}" if e in seconds else "-" for e in RIVALS)]
 
 
 def combined(speeds: Sequence[Speed]) -> Speed:
@@ -104,10 +98,8 @@ def report_speed(folder: Path, bare_unicorn: Path) -> bool:
     speeds |= measure(LOOP_ROUNDS)
     print_table(
         "Millions of instructions a second of CPU time, then cycspan's speed as a share of others'",
-        ["workload", *ENGINES, *(f"of {engine}" for engine in ENGINES[1:])],
-        *([name, *(f"{speed.instructions / speed.seconds[e] / 1e6:,.0f}" for e in ENGINES),
-           *(f"{speed.seconds[e] / speed.seconds['cycspan']:.0%}" for e in ENGINES[1:])]
-          for name, speed in speeds.items()))
+        ["workload", *ENGINES, *(f"of {engine}" for engine in RIVALS)],
+        *([name, *row(speed)] for name, speed in speeds.items()))
     seconds = library.seconds["cycspan"]
     print(f"\nLibrary code: {library.cycles / seconds / 1e6:.0f} million modelled cycles a second")
     met = []
@@ -128,17 +120,11 @@ def report_start(folder: Path) -> bool:
     return judge(ours / theirs <= MOST_START_RATIO, f"at most {MOST_START_RATIO} of QEMU's time")
 
 
-def peak_mebibytes(folder: Path, name: str, rounds: int) -> float:
-    # A child's own peak starts at this interpreter's size, so a small program stands between.
-    figure = folder / "peak.txt"
-    tool("time", "-f", "%M", "-o", figure, CYCSPAN, "run", build_workload(folder, name, rounds))
-    return int(figure.read_text()) / 1024
-
-
 def report_memory(folder: Path) -> None:
     rows = []
     for name, rounds in LIBRARY_ROUNDS.items():
-        short, long = (peak_mebibytes(folder, name, rounds // 5 * times) for times in (1, 10))
+        elfs = (build_workload(folder, name, rounds // 5 * times) for times in (1, 10))
+        short, long = (cost([CYCSPAN, "run", elf]).peak_mib for elf in elfs)
         rows.append([name, f"{short:.1f}", f"{long:.1f}", f"{long / short:.2f}"])
     print_table("cycspan's peak resident memory in MiB",
                 ["workload", "a run", "ten times as long", "ratio"], *rows)
@@ -146,6 +132,7 @@ def report_memory(folder: Path) -> None:
 
 def main(bare_unicorn: Path, folder: Path) -> int:
     folder.mkdir(exist_ok=True)
+    print(tool(bare_unicorn, "version"), end="")
     met = [report_speed(folder, bare_unicorn), report_start(folder)]
     report_memory(folder)
     return 0 if all(met) else 1

@@ -5,6 +5,10 @@ if can_run_firmware
     args: [files('host_speed.py'), bare_unicorn, meson.current_build_dir() / 'host_speed'],
     env: firmware_environment, depends: cycspan, timeout: 900, verbose: true)
 
+  benchmark('command_speed', find_program('python3'),
+    args: [files('command_speed.py'), bare_unicorn, meson.current_build_dir() / 'command_speed'],
+    env: firmware_environment, depends: cycspan, timeout: 1800, verbose: true)
+
   benchmark('log_speed', find_program('python3'),
     args: [files('log_speed.py'), meson.current_build_dir() / 'log_speed'],
     env: firmware_environment, depends: cycspan, timeout: 900, verbose: true)

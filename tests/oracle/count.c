@@ -5,6 +5,7 @@
 //
 // Each line of the log is an address in hexadecimal and a count. An instruction that QEMU
 // translates more than once has as many lines. One that an IT block skips is counted.
+// With any argument, as in libcount.so,blocks=on, it counts only each block's first instruction.
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +37,7 @@ struct counter {
 };
 
 static struct counter *counters;
+static size_t most_in_a_block;
 
 static void count(unsigned cpu, void *counter)
 {
@@ -46,7 +48,7 @@ static void count(unsigned cpu, void *counter)
 static void watch_block(uint64_t id, struct qemu_plugin_tb *block)
 {
     (void)id;
-    for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
+    for (size_t i = 0; i < qemu_plugin_tb_n_insns(block) && i < most_in_a_block; i++) {
         struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(block, i);
         struct counter *counter = malloc(sizeof *counter);
         if (!counter) {
@@ -72,8 +74,8 @@ static void write_counts(uint64_t id, void *user)
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 {
     (void)info;
-    (void)argc;
     (void)argv;
+    most_in_a_block = argc ? 1 : SIZE_MAX;
     qemu_plugin_register_vcpu_tb_trans_cb(id, watch_block);
     qemu_plugin_register_atexit_cb(id, write_counts, NULL);
     return 0;
