@@ -188,12 +188,13 @@ def test_callgrind_has_every_call(export):
 def test_inlined_code_counts_at_the_line_that_calls_it(export, name):
     subject, path, _ = export(name, "callgrind")
     text = readers.output_of("callgrind_annotate", "--auto=yes", "--show-percs=no", path)
-    costs = {line.strip(): int(cost.replace(",", "")) for cost, line in re.findall(
-        r"(?m)^ *([\d,]+) +(for \(int i = 0; i < n.*|twice\(i\);|.* void work.*)$", text)}
-    own = subject.figures("self_cycles")["work"]
-    # Two loads, two additions and two stores, against an addition, a comparison and a branch.
-    assert own * 0.5 < costs["twice(i);"] < own * 0.8
-    assert own * 0.99 < sum(costs.values()) <= own
+    shown = int(re.search(r"(?m)^ *([\d,]+) +twice\(i\);$", text)[1].replace(",", ""))
+    work = [row["name"] for row in subject.profile["functions"]].index("work")
+    expected = sum(
+        row["cycles"] for row in subject.profile["addresses"] if row["function"] == work
+        and re.search(r":2\b.*\n.*:5\b", readers.output_of(
+            "arm-none-eabi-addr2line", "-i", "-e", subject.elf, hex(row["address"]))))
+    assert shown == expected > subject.figures("self_cycles")["work"] / 2
 
 
 def test_pprof_has_the_lines_of_a_sampled_profile(export):
