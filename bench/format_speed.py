@@ -19,6 +19,7 @@ MOST_GROWTH = 13  # for ten times the size: sorting and cache misses add a littl
 VIEWS = ["--sort total --filter file:module1*", "--tree", "--group file", "--group library",
          "--group context", "--inlined", "--callers module0_step0", "--annotate module0_step0",
          "--annotate clamp0"]
+DIFFS = ["diff table", "diff markdown", "diff junit", "diff json"]
 
 
 class Cost(NamedTuple):
@@ -35,9 +36,10 @@ def formats() -> list[str]:
 
 
 def measure(saved: Path, name: str) -> Cost:
-    options = name.split() if name in VIEWS else ["--format", name]
+    options = name.split() if name in VIEWS else ["--format", name.split()[-1]]
+    command = ["diff", str(saved.with_suffix(".old"))] if name in DIFFS else ["report"]
     figures, written = saved.with_name("figures.txt"), saved.with_name("written")
-    subprocess.run(["time", "-f", "%U %S %M", "-o", figures, CYCSPAN, "report", saved, *options,
+    subprocess.run(["time", "-f", "%U %S %M", "-o", figures, CYCSPAN, *command, saved, *options,
                     "--top", "all", "-o", written], capture_output=True, check=True)
     user, system, kibibytes = map(float, figures.read_text().split())
     return Cost(user + system, kibibytes / 1024, written.stat().st_size / 1e6)
@@ -47,9 +49,11 @@ def main(folder: Path) -> int:
     folder.mkdir(exist_ok=True)
     profiles = [big_profile.write(folder / f"{count}.json", count)
                 for count in (FUNCTIONS, 10 * FUNCTIONS)]
+    for count, saved in zip((FUNCTIONS, 10 * FUNCTIONS), profiles):
+        big_profile.write(saved.with_suffix(".old"), count, 2)
     results = {name: [min(measure(saved, name) for _ in range(turns))
                       for saved, turns in zip(profiles, TURNS)]
-               for name in formats() + VIEWS}
+               for name in formats() + VIEWS + DIFFS}
     shutil.rmtree(folder)
     print_table(
         f"Reading and writing a profile of {FUNCTIONS:,} functions, and one ten times the size",

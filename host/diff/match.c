@@ -206,15 +206,15 @@ static char *label_of(const struct family *family, bool has_namesake)
                : text_format("%s (0x%08" PRIx64 ")", family->name, row->address);
 }
 
-/* `older` may be NULL, or the same as `latest` if the function has gone. */
-static void add_row(struct diff *diff, const struct family *older, const struct family *latest)
+/* `latest` names the row. An empty family stands for none. */
+static void add_row(struct diff *diff, struct family older, struct family newer,
+                    const struct family *latest)
 {
-    bool is_renamed = older && strcmp(older->name, latest->name) != 0;
+
     *ARRAY_PUSH(diff->rows) = (struct diff_row){
-        .name = label_of(latest, latest->has_namesake || (older && older->has_namesake)),
-        .old_name = is_renamed ? xstrdup(older->name) : NULL,
-        .sides = {older ? older->side : (struct diff_side){0},
-                  latest != older ? latest->side : (struct diff_side){0}},
+        .name = label_of(latest, older.has_namesake || newer.has_namesake),
+
+        .sides = {older.side, newer.side},
         .partner = PROFILE_NONE,
         .pace = 1,
         .is_spare = strcmp(latest->name, PROFILE_ROW_SLEEP) == 0 ||
@@ -229,14 +229,18 @@ static void add_rows(struct diff *diff, struct matcher *matcher)
     struct families *newer = &matcher->families[DIFF_NEW];
     for (size_t i = 0; i < newer->list.count; i++) {
         uint32_t partner = matcher->partners[DIFF_NEW][i];
-        add_row(diff, partner == PROFILE_NONE ? NULL : &older->list.items[partner],
-                &newer->list.items[i]);
+        add_row(diff, partner == PROFILE_NONE ? (struct family){0} : older->list.items[partner],
+                newer->list.items[i], &newer->list.items[i]);
+        if (partner != PROFILE_NONE &&
+            strcmp(older->list.items[partner].name, newer->list.items[i].name) != 0) {
+            ARRAY_LAST(diff->rows).old_name = xstrdup(older->list.items[partner].name);
+        }
     }
     uint32_t *rows = matcher->partners[DIFF_OLD];
     for (size_t i = 0; i < older->list.count; i++) {
         if (rows[i] == PROFILE_NONE) {
             rows[i] = (uint32_t)diff->rows.count;
-            add_row(diff, &older->list.items[i], &older->list.items[i]);
+            add_row(diff, older->list.items[i], (struct family){0}, &older->list.items[i]);
         }
     }
     for (size_t i = 0; i < diff->profiles[DIFF_OLD]->functions.count; i++) {

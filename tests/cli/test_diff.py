@@ -188,6 +188,7 @@ def test_lower_bounds_can_be_accepted_and_then_say_so(gate):
 
 def test_a_shorter_dump_does_not_hide_dearer_calls(gate):
     old = profile(row("f", 100 * 1000, 1000), row("g", 50 * 3000, 3000))
-    assert gate(old, profile(row("f", 120 * 500, 500), row("g", 50 * 1500, 1500))).causes == ["work"]
+    shorter = profile(row("f", 120 * 500, 500), row("g", 50 * 1500, 1500))
+    assert gate(old, shorter).causes == ["work"]
     assert gate(old, profile(row("f", 100 * 1000, 1000), row("g", 50 * 1500, 1500)))["passed"]
     assert gate(sampled(f=20_000, sleep=80_000), sampled(f=15_000, sleep=35_000)).causes == ["work"]
