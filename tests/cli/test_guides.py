@@ -53,8 +53,9 @@ def pattern_of(shown, any_numbers=False):
 
 
 def renewed(shown, output):
-    """Keeps the lines of dots where they were, if only numbers have changed."""
+    """Keeps the lines of dots where they were, which it can if only numbers have changed."""
     match = re.fullmatch(pattern_of(shown, any_numbers=True), output)
+    assert match or "...\n" not in shown, f"edit by hand:\n{shown}\nThe output is now:\n{output}"
     return "...\n".join(match.groups()) if match else output
 
 
