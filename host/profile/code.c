@@ -62,14 +62,6 @@ const struct profile_address *profile_code_of(const struct profile_code *code, u
     return *count ? &code->addresses.items[first] : NULL;
 }
 
-uint32_t profile_code_outermost(const struct profile_code *code, uint32_t location)
-{
-    while (location != PROFILE_NONE && code->locations.items[location].inlined_at != PROFILE_NONE) {
-        location = code->locations.items[location].inlined_at;
-    }
-    return location;
-}
-
 static int compare_addresses(const void *left, const void *right)
 {
     const struct profile_address *a = left;

@@ -68,9 +68,6 @@ enum profile_stall profile_main_stall(const struct profile_address *address);
 const struct profile_address *profile_code_of(const struct profile_code *code, uint32_t function,
                                               size_t *count);
 
-/* The line of the row's own text that leads to this location: itself, unless it is inlined. */
-uint32_t profile_code_outermost(const struct profile_code *code, uint32_t location);
-
 /* Puts the addresses in order, and sums any that are listed twice. */
 void profile_code_sort(struct profile_code *code);
 

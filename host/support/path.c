@@ -9,7 +9,7 @@
 
 static bool is_absolute(const char *path)
 {
-    return path[0] == '/' || path[0] == '\\' || (path[0] && path[1] == ':');
+    return path[0] == '/' || path[0] == '\\';
 }
 
 char *path_join(const char *directory, const char *path)
@@ -22,7 +22,11 @@ char *path_join(const char *directory, const char *path)
     char *rest = NULL;
     for (char *part = strtok_r(whole, "/\\", &rest); part; part = strtok_r(NULL, "/\\", &rest)) {
         bool is_up = strcmp(part, "..") == 0;
-        if (is_up && removable > 0) {
+        if (strlen(part) == 2 &&
+            part[1] == ':') { /* a drive, to which libdw may have joined more */
+            removable = 0;
+            end = stpcpy(stpcpy(joined, part), "/");
+        } else if (is_up && removable > 0) {
             removable--;
             for (end--; end > joined && end[-1] != '/';) {
                 end--;

@@ -222,6 +222,26 @@ def test_dropped_code_at_0_changes_no_line(cycspan, firmware, compiler, flags):
             == [frames(high, row) for row in high["addresses"]])
 
 
+@pytest.mark.parametrize("version", [4, 5])
+@pytest.mark.parametrize("folder, source, path", [
+    ("/job/build", "../src/./app.c", "/job/src/app.c"),
+    (r"C:\work\Debug", r"..\Core\app.c", "C:/work/Core/app.c"),
+    ("/job", r"D:\sdk\app.c", "D:/sdk/app.c"),
+    ("build", "app.c", "build/app.c"),
+    (".", "../app.c", "../app.c"),
+])
+def test_a_path_is_joined_to_the_folder_of_its_build(cycspan, firmware, tmp_path, version, folder,
+                                                     source, path):
+    (tmp_path / "app.c").write_text(f"#line 1 {json.dumps(source)}\nint app(void) {{ return 0; }}")
+    tool("env", "-C", tmp_path, f"PWD={tmp_path}", "arm-none-eabi-gcc", "-mcpu=cortex-m4", "-c",
+         f"-gdwarf-{version}", f"-fdebug-prefix-map={tmp_path}={folder}", "app.c")
+    elf = firmware("int app(void); int main(void) { return app(); }", memory=HIGH,
+                   ldflags=[str(tmp_path / "app.o")])
+    profile = cycspan.run(elf)
+    assert profile.function("app")["file"] == path
+    assert frames(profile, addresses_of(profile, "app")[0]) == [(None, path, 1)]
+
+
 def test_link_time_optimisation_keeps_each_inlined_function_in_its_file(cycspan, firmware):
     profile = cycspan.run(firmware(*VIEWS, cflags=["-flto"], ldflags=["-flto", "-g"], memory=HIGH))
     files = {(name, os.path.basename(file)) for row in profile["addresses"]

@@ -448,6 +448,14 @@ def test_without_debug_information_instructions_are_still_annotated(cycspan, elf
     assert text.count("build with -g") == 2 and len(grid(text, "By instruction")) == 16
 
 
+def test_without_capstone_only_the_text_of_instructions_is_missing(cycspan, elf, tmp_path):
+    for version in (4, 5, 6):
+        (tmp_path / f"libcapstone.so.{version}").touch()
+    text = cycspan("run", elf, "--annotate", "filter", env={"LD_LIBRARY_PATH": tmp_path}).stdout
+    assert "Install Capstone" in text and "sdiv" not in text
+    assert grid(text, "By instruction")[0]["stalls in a run"] == "+1 memory access"
+
+
 def test_capture_shows_a_view_and_keeps_the_profile_if_a_name_is_wrong(cycspan, rounds, tmp_path):
     log, *elf = rounds(instrument=True)
 

@@ -13,20 +13,6 @@ enum {
     REACH = 4,
 };
 
-const char *timing_stall_name(enum timing_stall stall)
-{
-    static const char *const names[TIMING_STALL_COUNT] = {
-        [TIMING_STALL_EXECUTE] = "multi-cycle",
-        [TIMING_STALL_MEMORY] = "memory",
-        [TIMING_STALL_STORE] = "after store",
-        [TIMING_STALL_ADDRESS] = "address not ready",
-        [TIMING_STALL_OPERAND] = "operand not ready",
-        [TIMING_STALL_FPU] = "FPU busy",
-        [TIMING_STALL_FETCH] = "fetch",
-        [TIMING_STALL_BRANCH] = "branch"};
-    return names[stall];
-}
-
 void timing_counts_add(struct timing_counts *sum, const struct timing_counts *more)
 {
     sum->cycles += more->cycles;

@@ -52,8 +52,6 @@ enum timing_stall {
     TIMING_STALL_COUNT
 };
 
-const char *timing_stall_name(enum timing_stall stall);
-
 /* What the DWT and the PMU count: cycles = instructions + cpi + lsu - folded. The next instruction
  * may yet hide an access's last cycle, so that cycle joins `lsu` one instruction late. */
 struct timing_counts {
