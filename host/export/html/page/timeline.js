@@ -15,8 +15,9 @@ function runStretches({cycles, turns: turnRows, slices: sliceRows, ...cut}) {
             ({context, start, end, function: row, depth, self_cycles: self})));
     const caveat = [
         cycles !== profile.total.cycles && `The timeline ends at cycle ${count(cycles)}.`,
-        cut.left_out && `After cycle ${count(cut.whole_until)}, ${count(cut.left_out)} calls ` +
-            `and turns of up to ${counted(cut.longest_left_out, "cycle")} are left out.`,
+        cut.left_out && `${count(cut.left_out)} calls and turns of up to ` +
+            `${counted(cut.longest_left_out, "cycle")} are left out, all after cycle ` +
+            `${count(cut.whole_until)}.`,
     ].filter(Boolean).join(" ");
     const shared = {
         cycles, turns,
@@ -41,7 +42,8 @@ function loopStretches({iterations, budget_cycles: budget}) {
 function causesCard({causes}) {
     const extra = (/** @type {Cause} */ cause) =>
         BigInt(cause.cycles) - BigInt(cause.typical_cycles);
-    return causes.length > 0 && card("Where the extra time went", new Table("Causes", [
+    const changed = causes.filter(extra);
+    return changed.length > 0 && card("Where the extra time went", new Table("Causes", [
         textColumn("function", cause => subjectName(cause), cause => el("span", {class: "name"},
             subjectName(cause),
             cause.before_start && el("span", {class: "chip"}, "before the start"))),
@@ -51,7 +53,7 @@ function causesCard({causes}) {
         countColumn("typical", cause => cause.typical_cycles),
         countColumn("calls", cause => cause.calls),
         countColumn("typical calls", cause => cause.typical_calls),
-    ], causes, {sortBy: "extra", page: 10}).element);
+    ], changed, {sortBy: "extra", page: 10}).element);
 }
 
 const TIMELINE_CURE = "Name a loop's body with `cycspan run --iteration FUNCTION`, or on a board " +
