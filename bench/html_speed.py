@@ -11,7 +11,7 @@ from typing import NamedTuple
 import big_profile
 from browser import Browser
 from command import CYCSPAN
-from host_speed import judge, print_table
+from tables import judge, print_table
 
 FUNCTIONS = 10_000
 TURNS = 3

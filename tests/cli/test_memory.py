@@ -109,6 +109,9 @@ def test_a_stopped_session_reads_as_its_own_dump_does(halted, cycspan):
         KEPT void work(void) { spin(100); }""", """
         start();
         cysp_counter_t lap = cysp_counter_alloc(CYSP_COUNTER_ELAPSED, "lap");
+        static struct cysp_counter_histogram bins;
+        static struct cysp_counter_watch binned = {.histogram = &bins};
+        cysp_counter_set_watch(lap, &binned);
         cysp_operators_open(&recorder, &net, entries, 8);
         for (int i = 0; i < 5; i++) {
             cysp_counter_begin(lap); cysp_snapshot_start(&watch);
@@ -124,6 +127,7 @@ def test_a_stopped_session_reads_as_its_own_dump_does(halted, cycspan):
     from_ram = cycspan.report(both, "--elf", elf)
     from_log = cycspan.report("-", "--elf", elf, input=(mark + rest).decode())
     assert from_log["counters"] and from_log["snapshots"] and from_log["operators"]
+    assert sum(each["count"] for each in from_ram["counters"][0]["histogram"]) == 5
     assert {**from_ram, "notes": from_ram["notes"][:-1]} == from_log
 
 
