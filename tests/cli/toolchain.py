@@ -183,8 +183,9 @@ def build(elf: Path, sources: Sequence[str | Path | Source], options: Options) -
         units += [(path, [*shared, *options.core_flags])
                   for folder in (ROOT / "core/src", *adapters) for path in _sources_under(folder)]
 
-    objects = [(_compile_core if path.is_relative_to(ROOT / "core") else _compile)(
-        (*_compiler(options, path), *flags), path) for path, flags in units]
+    commands = [((*_compiler(options, path), *flags), path) for path, flags in units]
+    objects = [_compile_core(command, path) if path.is_relative_to(ROOT / "core")
+               else _compile(command, path) for command, path in commands]
     cxx = any(path.suffix in CXX_SUFFIXES for path, _ in units)
     libraries = ["-nostdlib", "-lgcc"] if options.libc == "none" else ["-lm"]
     tool(*_linker(options, cxx), *objects, *options.ldflags, *libraries, "-o", elf)
