@@ -61,4 +61,4 @@ def test_the_jobs_install_what_the_build_needs():
 def test_our_gate_fails_a_slower_example(tmp_path):
     done = shell("scripts/gate jpeg", ROOT, CYCSPAN=str(CYCSPAN), GATE_FOLDER=str(tmp_path),
                  EXAMPLE_CFLAGS="-O1")
-    assert done.returncode == 1 and re.search(r"FAIL .* stbiw__jpg_processDU", done.stdout)
+    assert done.returncode == 1 and re.search(r"FAIL .* stbi__resample_row_hv_2", done.stdout)
