@@ -358,3 +358,47 @@ CASE(a_missed_call_that_another_task_may_have_overwritten_flags_every_row)
     dump();
     assert_row(F, 1, 1, 1, PROFILE_LOWER_BOUND);
 }
+
+CASE(a_jump_within_a_recursion_ends_the_call_whose_stack_it_is)
+{
+    for (int by_tail_call = 0; by_tail_call < 2; by_tail_call++) {
+        start_on(CYSP_SIM_M4);
+        enter_many(F, 4);
+        work(1);
+        jump_out_of(2);
+        (by_tail_call ? leave_by_tail_call : leave)(F);
+        work(2);
+        leave(F);
+        dump();
+        assert_int_equal(rig_loss("abandoned_call"), 2);
+        assert_int_equal(profile.losses.count, 1);
+        assert_extremes(F, 1, 3);
+    }
+}
+
+HANDLER(enter_and_never_exit)
+{
+    enter(URGENT_ISR);
+    jump_out_of(1);
+}
+
+HANDLER(be_interrupted_by_that)
+{
+    enter(ISR);
+    run_handler(CYSP_SIM_NMI, enter_and_never_exit);
+    leave(ISR);
+}
+
+CASE(a_nested_handler_may_return_without_its_exit_hook)
+{
+    start_on(CYSP_SIM_M4);
+    enter(F);
+    run_handler(IRQ, be_interrupted_by_that);
+    work(4);
+    leave(F);
+    dump();
+    assert_int_equal(rig_loss("abandoned_call"), 1);
+    assert_row(F, 1, 4, 4, EXACT);
+    assert_row(ISR, 1, 0, 0, PROFILE_LOWER_BOUND);
+    assert_row(URGENT_ISR, 1, 0, 0, PROFILE_ESTIMATE);
+}

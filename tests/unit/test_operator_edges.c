@@ -283,3 +283,40 @@ CASE(a_sweep_counts_the_three_innermost_events_and_none_across_a_stop)
         assert_line('Q', row, NULL, ANY, row, 8, row < 3 ? 0 : 6 - row, row >= 3, 0);
     }
 }
+
+static bool resets;
+
+HANDLER(take_a_break)
+{
+    cysp_stop();
+    work(100);
+    if (resets) {
+        cysp_reset();
+    }
+    cysp_start(RIG_HZ);
+}
+
+CASE(a_stop_or_a_reset_may_fall_inside_a_fast_beginning)
+{
+    open_on(CYSP_SIM_M4);
+    cysp_sim_cpu_set_handler(&sim, IRQ, take_a_break, NULL);
+    for (int round = 0; round < 4; round++) {
+        resets = round % 2;
+        run(FIRST, "opens the gate", 7);
+        cysp_operators_next_inference(FIRST);
+        cysp_sim_cpu_raise_before(&sim, IRQ, 1);
+        run(FIRST, "a", 10);
+        assert_int_equal(cysp_operators_total(FIRST), 10);
+    }
+}
+
+CASE(an_event_that_a_tick_has_widened_is_given_up_with_its_inference)
+{
+    open_on(CYSP_SIM_M4);
+    cysp_operator_begin(FIRST, "a");
+    cysp_tick();
+    assert_prints(FIRST, CSV, "\"Event\",\"Tag\",\"Ticks\"\r\n0,a,open\r\n");
+    cysp_operators_next_inference(FIRST);
+    dump_raw();
+    assert_line('O', 1, "a", NET, 1, 0, 0, ANY, 1, 0, 0, 0, 0, 0, 0);
+}

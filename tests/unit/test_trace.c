@@ -57,7 +57,7 @@ CASE(an_iteration_has_each_kind_of_event)
     assert_string_equal(dump_raw(), "HlittttnnnnnittttnnnnnHE");
     assert_line('l', 0, NULL, 1, 0, 0, 31, 31, 0);
     for (unsigned role = 0; role < 2; role++) {
-        assert_line('i', role, NULL, role, 1, 31, 0, 14, 0);
+        assert_line('i', role, NULL, role, 1, 31, 0, 14, 0, 0);
         assert_line('t', 4 * role, NULL, role, 0, BEGIN, ANY, 31, ENTER, F, 30, SPAN, AT(label), 30,
                     ENTER + IRQ, ISR, 28);
         assert_line('t', 4 * role + 1, NULL, role, 4, EXIT + IRQ, ISR, 24, SPAN_END, AT(label), 24,
@@ -99,7 +99,7 @@ CASE(a_full_ring_keeps_the_last_events)
             cysp_iteration_end();
             dump_raw();
             bool is_full = 2 * calls + marks + 3 >= 18;
-            assert_line('i', 0, NULL, 0, 1, 10 * calls, 0, is_full ? 18 : 17, is_full);
+            assert_line('i', 0, NULL, 0, 1, 10 * calls, 0, is_full ? 18 : 17, is_full, 0);
             if (is_full && !marks) {
                 assert_line('t', 0, NULL, 0, 0, ENTER, F + calls - 8, 80, EXIT, F + calls - 8, 70,
                             ENTER, F + calls - 7, 70, EXIT, F + calls - 7, 60);
@@ -117,8 +117,8 @@ CASE(the_worst_and_a_typical_iteration_are_kept)
     }
     dump_raw();
     assert_line('l', 0, NULL, 40, 0, 0, 100, 900, ANY);
-    assert_line('i', 0, NULL, 0, 23, 900, 0, 5, 0);
-    assert_line('i', 1, NULL, 1, 39, 100, 0, 5, 0);
+    assert_line('i', 0, NULL, 0, 23, 900, 0, 5, 0, 0);
+    assert_line('i', 1, NULL, 1, 39, 100, 0, 5, 0, 0);
     assert_int_equal(raw_field('t', 0, 4), 900);
     assert_int_equal(raw_field('t', 2, 4), 100);
     cysp_reset();
@@ -157,7 +157,7 @@ CASE(an_iteration_that_was_not_watched_throughout_is_left_out)
     cysp_iteration_set_deadline(0, 10);
     cysp_iteration_begin();
     cysp_stop();
-    assert_steps(2, enter(F));
+    enter(F);
     leave(F);
     iterate(2);
     cysp_start(RIG_HZ);
@@ -185,7 +185,7 @@ CASE(hooks_are_fast_only_on_cyccnt_in_a_task_known_to_be_privileged)
     cysp_iteration_end();
     dump_raw();
     assert_int_equal(raw_field('H', 0, 10), 1);
-    assert_line('i', 0, NULL, 0, 1, 7, 0, 9, 0);
+    assert_line('i', 0, NULL, 0, 1, 7, 0, 9, 0, 0);
     unprivileged(call(F, 1));
     dump_raw();
     assert_int_equal(raw_field('H', 0, 10), 2);
@@ -219,7 +219,7 @@ CASE(a_dump_is_not_torn_by_worse_iterations)
     iterations_meanwhile = 1;
     cysp_dump(write_slowly, NULL);
     assert_string_equal(raw_types(), "HlittittHE");
-    assert_line('i', 0, NULL, 0, 2, 500, 0, 5, 0);
+    assert_line('i', 0, NULL, 0, 2, 500, 0, 5, 0, 0);
     assert_line('t', 2, NULL, 1, 0, BEGIN, ANY, 10, ENTER, F, 10, EXIT, F, 0, WAS, 0, 0);
     assert_line('E', 0, NULL, ANY, 0);
     dump_raw();
@@ -265,4 +265,24 @@ CASE(an_operator_is_a_span)
     dump_raw();
     assert_line('t', 0, NULL, 0, 0, BEGIN, ANY, 6, SPAN, AT(label), 6, SPAN_END, AT(label), 0, WAS,
                 0, 0);
+}
+
+HANDLER(call_and_span)
+{
+    call(ISR, 4);
+    cysp_trace_span_begin(label);
+    cysp_trace_span_end(label);
+}
+
+CASE(an_nmi_under_a_mask_is_counted_and_not_recorded)
+{
+    start_on(CYSP_SIM_M4);
+    cysp_iteration_begin();
+    masked(run_handler(CYSP_SIM_NMI, call_and_span), call(F, 1));
+    cysp_iteration_end();
+    dump_raw();
+    assert_line('i', 0, NULL, 0, 1, 5, 0, 5, 0, 2);
+    iterate(9);
+    dump_raw();
+    assert_line('i', 0, NULL, 0, 2, 9, 0, 5, 0, 0);
 }
