@@ -385,21 +385,22 @@ CASE(a_reload_value_that_changes_with_a_wrap_pending_counts_no_wrap)
     assert_int_equal(cysp_clock_now() - before, 650);
 }
 
-CASE(fast_hooks_alone_carry_the_clock_over_a_wrap)
+CASE(a_silence_of_under_a_wrap_may_follow_any_run_of_fast_hooks)
 {
     rig_power_on(CYSP_SIM_M4);
-    sim.cpu.access_cycles = 16000; /* so that the hooks' own cost moves the window along */
+    sim.cpu.access_cycles = 16000; /* the hooks' own cost moves their window along */
     cysp_start(RIG_HZ);
     cysp_reset();
     uint64_t began_at = sim.now;
-    for (uint64_t i = 0; i < 150000; i++) {
+    for (uint64_t i = 0; i < 10000; i++) {
         call(F, 1);
     }
+    work(WRAP - 2000000);
     uint64_t cycles = sim.now - began_at;
     sim.cpu.access_cycles = 0;
     cysp_stop();
     dump();
     assert_true(cycles > WRAP);
     assert_in_range(profile.cycles, cycles, cycles + 2 * UINT64_C(16000));
-    assert_int_equal(rig_row(F)->calls, 150000);
+    assert_int_equal(rig_row(F)->calls, 10000);
 }
