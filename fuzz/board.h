@@ -29,6 +29,14 @@ uint64_t board_slack(void);
 /* Whether it wraps before 2^32 counts. */
 bool board_is_narrow(void);
 
+/* Runs the statement with interrupts masked if the argument's top bit is set. */
+#define PERHAPS_MASKED(argument, statement)                                                        \
+    do {                                                                                           \
+        bool was_masked = cysp_sim_cpu_set_primask(&sim, (argument) >= 0x80);                      \
+        statement;                                                                                 \
+        cysp_sim_cpu_set_primask(&sim, was_masked);                                                \
+    } while (0)
+
 /* Two interrupts at each of `levels` priorities run the handler. A higher level is more urgent. */
 void board_set_handlers(unsigned levels, cysp_sim_handler *handler);
 void board_interrupt(unsigned level, unsigned choice);

@@ -207,11 +207,11 @@ static void act(unsigned action, unsigned argument)
     switch (action) {
     case '(':
     case '<':
-        push(argument, action == '<');
+        PERHAPS_MASKED(argument, push(argument, action == '<'));
         break;
     case ')':
         if (running()->depth > (handlers > 0)) {
-            pop();
+            PERHAPS_MASKED(argument, pop());
         }
         break;
     case '*':

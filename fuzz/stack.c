@@ -81,11 +81,11 @@ static bool act(unsigned action, unsigned argument)
     unsigned calls = running()->depth - floor;
     switch (action) {
     case '(':
-        act_enter(argument);
+        PERHAPS_MASKED(argument, act_enter(argument));
         break;
     case ')':
         if (calls) {
-            act_leave(argument % 2);
+            PERHAPS_MASKED(argument, act_leave(argument % 2));
         }
         break;
     case 'j':
