@@ -256,6 +256,7 @@ def test_a_file_as_people_save_it(reader, cycspan, tmp_path, text):
     ("; x\n[regsiters]", 2, "did you mean registers?"),
     ("[memory]\nram = 0x20000000", 2, "0x20000000 128K"),
     ("[memory]\nram = 0xDFFFF000 1M", 2, "system space"),
+    ("[memory]\nflash = 0 513M", 2, "keep flash to 512M"),
     ("[registers]\n0x40000000[32] = 1", 2, "31 to 0"),
     ("[registers]\n0x40000002 = 1", 2, "multiple of 4"),
     ("[registers]\n0x4000000 = 1", 2, "no register is at 0x04000000"),

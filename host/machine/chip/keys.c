@@ -13,6 +13,10 @@
 #define SYSTEM_START 0xE0000000U
 #define SYSTEM_END   0xE0100000U
 
+enum {
+    MOST_FLASH_MIB = 512 /* all of it is erased, and so takes the host's memory */
+};
+
 struct key {
     const char *name;
     unsigned sections;
@@ -105,6 +109,10 @@ static bool read_memory(struct reader *reader, const struct key *key, const char
     memory->kind = (enum chip_memory_kind)key->index;
     if (!syntax_range(text, memory, &reader->problem)) {
         return false;
+    }
+    if (memory->kind == CHIP_FLASH && memory->size > MOST_FLASH_MIB << 20) {
+        return error_set(&reader->problem, "keep flash to %dM, and give any more as rom",
+                         MOST_FLASH_MIB);
     }
     bool is_above = memory->kind == CHIP_REGISTERS && memory->start >= SYSTEM_END;
     return is_above || memory->start + memory->size <= SYSTEM_START ||
