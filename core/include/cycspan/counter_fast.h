@@ -150,7 +150,7 @@ CYSP_INLINE bool cysp_counter_sample(struct cysp_counter_head *head, cysp_counte
     uintptr_t cyccnt = CYSP_COUNTER_CYCCNT;
     CYSP_COUNTER_SETTLE(cyccnt);
     /* A caller that had them masked already may be an NMI in this very code, and is turned away. */
-    uint32_t latest = clock[2 * mask];
+    uint32_t latest = clock[2 * (uintptr_t)mask];
     uint32_t now = cysp_port_read(cyccnt);
     uint32_t span = now - CYSP_COUNTER_ONCE(head->words[CYSP_COUNTER_STAMP]);
     if (CYSP_UNLIKELY(span >= CYSP_STATS_NARROW)) {
