@@ -8,8 +8,11 @@
 CYSP_CODE void cysp_counter_clear(struct cysp_counter_head *head)
 {
     bool can_count = head->kind == CYSP_COUNTER_COUNT && !cysp_counters.is_stopped;
-    cysp_counter_set_path(head, can_count ? CYSP_COUNTER_FAST_COUNT : CYSP_COUNTER_SLOW);
+    cysp_counter_set_path(head, CYSP_COUNTER_SLOW);
+    CYSP_BARRIER();
     head->words[0] = head->words[1] = 0;
+    CYSP_BARRIER(); /* an NMI may count as soon as the path is open */
+    cysp_counter_set_path(head, can_count ? CYSP_COUNTER_FAST_COUNT : CYSP_COUNTER_SLOW);
     head->opened = CYSP_SPAN_CLOSED;
     if (head->is_listed) { /* until then, a defined counter may have missed calls already */
         head->flags = 0;
@@ -124,13 +127,15 @@ CYSP_INLINE bool may_step(const struct cysp_counter_head *head, uintptr_t handle
 CYSP_INLINE void update_count(struct cysp_counter_head *head, enum cysp_counter_request request,
                               uint64_t count)
 {
-    if (request == CYSP_COUNTER_DO_COUNT) {
-        count = cysp_stats_join(head->words) + 1;
-    } else if (request != CYSP_COUNTER_DO_SET_COUNT) {
+    if (request != CYSP_COUNTER_DO_COUNT && request != CYSP_COUNTER_DO_SET_COUNT) {
         return;
     }
+    cysp_counter_set_path(head, CYSP_COUNTER_SLOW); /* so an NMI is refused, not overwritten */
+    CYSP_BARRIER();
+    count = request == CYSP_COUNTER_DO_COUNT ? cysp_stats_join(head->words) + 1 : count;
     head->words[0] = (uint32_t)count;
     head->words[1] = (uint32_t)(count >> 32);
+    CYSP_BARRIER();
     cysp_counter_set_path(head, CYSP_COUNTER_FAST_COUNT);
 }
 

@@ -93,7 +93,8 @@ static void stop_if_due(struct machine *machine, const struct block *block, uint
     if (index == machine->landing ||
         (block->steps[index].it_state == 0 && is_due_before(machine, index))) {
         execute_stop(machine, STOP_BEFORE, index);
-    } else if (block->insns[index].op == THUMB_IT && watch_landing_after(machine, index) != NO_INDEX) {
+    } else if (block->insns[index].op == THUMB_IT &&
+               watch_landing_after(machine, index) != NO_INDEX) {
         machine->landing = watch_landing_after(machine, index);
         execute_stop(machine, STOP_BEFORE_IT, index);
     }

@@ -172,9 +172,10 @@ void compare_dump(struct ledger *ledger, const struct image *image, uint64_t wal
         truth->is_reported = true;
         if (profile_is_function(row)) {
             compare_function(&self, row, &truth->copied, wall_hz);
-        } else if (!profile->losses.count &&
+        } else if (!profile->losses.count && ledger->reset_in_dump <= ledger->dumps &&
                    (profile->functions.count > 1 || !ledger->is_counting)) {
-            /* With no hooks, a live dump has no moment at which the ledger could be read. */
+            /* A reset in mid-dump clears the losses. With no hooks, a live dump has no moment at
+             * which the ledger could be read. */
             check(&self, "self_cycles", "", row->self_cycles,
                   row->flags & PROFILE_LOWER_BOUND ? AT_MOST : EQUAL,
                   at_least_zero(truth->copied.self.of[0]));

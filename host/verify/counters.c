@@ -65,7 +65,7 @@ struct site {
 struct visit {
     uint64_t id;
     enum landmark landmark;
-    uint32_t arguments[4], context;
+    uint32_t arguments[4], context, exception;
 };
 
 struct counter_watch {
@@ -285,6 +285,7 @@ void counter_watch_entered(struct counter_watch *self, const struct machine_call
         return;
     }
     visit.context = call->context;
+    visit.exception = machine_exception(self->machine);
     for (unsigned i = 0; i < COUNT_OF(visit.arguments); i++) {
         visit.arguments[i] = machine_register(self->machine, i);
     }
@@ -335,10 +336,11 @@ bool counter_watch_read(struct counter_watch *self, uint32_t address, uint32_t v
         self->cyccnt = value;
         self->cyccnt_total = total;
     }
-    if (self->locked.id && self->is_started && clock == CYSP_SIM_TIMER) {
+    bool is_its_own = self->locked.id && self->locked.exception == machine_exception(self->machine);
+    if (is_its_own && self->is_started && clock == CYSP_SIM_TIMER) {
         self->reading =
             (struct moment){MOMENT_CLOCK, (long double)total * TIME_HZ / READINGS_TIMER_HZ};
-    } else if (self->locked.id && self->is_started) {
+    } else if (is_its_own && self->is_started) {
         if (self->hz != self->next_hz) {
             self->changed_time = moment_of(self, total).time;
             self->changed_total = total;

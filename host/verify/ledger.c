@@ -261,6 +261,7 @@ void ledger_end_task(struct ledger *ledger, uint32_t task)
 
 void ledger_reset(struct ledger *ledger)
 {
+    ledger->reset_in_dump = ledger->dumps + 1;
     for (struct ledger_row *row = ledger->rows; row; row = row->hh.next) {
         row->figures = (struct ledger_figures){.calls = row->open_calls};
         row->first_dump = ledger->dumps;

@@ -86,6 +86,7 @@ struct ledger {
     struct counts mark;
     bool is_counting;
     uint64_t dumps;
+    uint64_t reset_in_dump; /* how many had begun at the last reset, plus 1 */
     uint32_t events[LEDGER_CHANNELS]; /* the PMU event that each channel counts */
 };
 

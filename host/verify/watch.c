@@ -272,6 +272,10 @@ static bool is_upheaval(enum landmark landmark)
 static void end_hook(struct verifier *self, struct visit *hook)
 {
     bool was_timed = hook->is_booked || self->unbooked == hook;
+    if (!was_timed && self->unbooked && is_unmaskable(hook->exception)) {
+        book_request(self, hook, false); /* the hook that it broke into has yet to choose a path */
+        return;
+    }
     book_fast_hook(self);
     if (!was_timed && self->upheavals && is_unmaskable(hook->exception)) {
         return; /* it may as well have come before the start or the reset, or after the stop */

@@ -11,6 +11,7 @@ KINDS = {
     "static": (True, False),
     "static inline": (True, False),
 }
+PERIODS = (150_000, 250_000)  # of SysTick, in cycles
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class Writer:
             f"function *volatile table[] = {{{', '.join(f'f{i}' for i in range(count))}}};",
             *(self.function(index) for index in range(count)),
             self.handler("IRQ0_Handler", "RAISED"),
-            self.handler("SysTick_Handler", "TIMER", f"count_tick({ticks});"),
+            self.handler("SysTick_Handler", "TIMER", f"if (!count_tick({ticks})) {{ return; }}"),
             "}" if self.is_cxx else "",
             f"CYSP_NO_INSTRUMENT int main(void)\n{{ begin({seed}, {self.dice.randint(*PERIODS)});",
             *(f"  launch(THREAD, f{first}, {depth}, 120);"
@@ -101,9 +102,6 @@ class Writer:
             f"return end({count}, {ticks}); }}\n",
         ]
         return Program("\n".join(parts), ".cc" if self.is_cxx else ".c", self.kinds)
-
-
-PERIODS = (150_000, 250_000)
 
 
 def generate(seed: int) -> Program:

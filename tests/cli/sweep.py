@@ -72,7 +72,8 @@ def check_trace(outcome: Outcome, _: Outcome) -> Iterator[str]:
             if not flags_of(dump) and rows.get(name, {}).get("calls") != calls:
                 yield f"{name} has not {calls} calls, but the row {rows.get(name)}"
         for name, row in rows.items():
-            if name != "slow" and not row["flags"] and row["self_cycles"] >= STRIKE_CYCLES:
+            is_strikes = name == "slow" or (name == "scene_intrude" and outcome.kind == "dump")
+            if not is_strikes and not row["flags"] and row["self_cycles"] >= STRIKE_CYCLES:
                 yield f"{name} has the strike's time: {row['self_cycles']} cycles"
 
 
@@ -112,8 +113,8 @@ SCENES = {
     "events": Scene("functions.c", [HOOKS], check_functions, EVENTS, M55, losses=None),
     "arcs": Scene("counts.c", PG, config=EVENTS, cpus=M55, losses=None),
     "wall": Scene("functions.c", [HOOKS, "-DON_TIMER"], config=WALL, cpus=M55, losses=None),
-    "operator_events": Scene("operators.c", cpus=M55, losses=None),
-    "snapshot_events": Scene("snapshots.c", cpus=M55, losses=None),
+    "operator_events": Scene("operators.c", config=EVENTS, cpus=M55, losses=None),
+    "snapshot_events": Scene("snapshots.c", config=EVENTS, cpus=M55, losses=None),
 }
 
 
@@ -126,10 +127,11 @@ def build_scene(folder: Path, name: str, cpu: str, ldflags: Sequence[str] = ()) 
 
 
 def core_instructions(elf: Path) -> dict[int, Instruction]:
-    """By address, from binutils. Padding after a function's last instruction is left out."""
-    symbols = re.findall(r"(?m)^(\w+) (\w+) [tTW] (\S+)\t(\S+):", tool("arm-none-eabi-nm", "-lS", elf))
-    listed = re.findall(r"(?m)^ +(\w+):\t(?!\.|nop)", tool("arm-none-eabi-objdump", "-d",
-                                                            "--no-show-raw-insn", elf))
+    """By address, from binutils. Data and NOPs, which are padding, are left out."""
+    table = tool("arm-none-eabi-nm", "-lS", elf)
+    listing = tool("arm-none-eabi-objdump", "-d", "--no-show-raw-insn", elf)
+    symbols = re.findall(r"(?m)^(\w+) (\w+) [tTW] (\S+)\t(\S+):", table)
+    listed = re.findall(r"(?m)^ +(\w+):\t(?!\.|nop)", listing)
     addresses = {int(address, 16) for address in listed}
     return {int(start, 16) + offset: (f"{Path(path).name}:{name}", offset)
             for start, size, name, path in symbols if "/core/" in path
@@ -153,7 +155,7 @@ def faults_in(outcome: Outcome, calm: Outcome, scene: Scene) -> list[str]:
 
 @dataclass
 class Result:
-    """Of one core. `reached` holds what some scene runs, and `struck` what a request came before."""
+    """Of one core. `reached` is what some scene runs, and `struck` what a request came before."""
 
     listed: set[Instruction] = field(default_factory=set)
     reached: set[Instruction] = field(default_factory=set)

@@ -12,6 +12,7 @@ from programs import generate
 
 # Three for each of the first nine configurations, whose cores other tests compile too.
 SEEDS = [turn * len(CONFIGURATIONS) + index for turn in range(3) for index in range(9)]
+SEEDS.append(169)  # its unwinding outlasts a period of SysTick, which is its clock
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,6 @@
 
 #include <setjmp.h>
 
-#define SYST_CSR  BOARD_REGISTER(0xE000E010U)
-#define PENDSTCLR (1U << 25)
-
 #ifdef __clang__
 #define WHOLE __attribute__((noinline, used))
 #else
@@ -117,14 +114,13 @@ HIDDEN void launch(enum context context, function *first, uint32_t depth, uint32
     first(&runs[context], depth);
 }
 
-HIDDEN void count_tick(uint32_t most)
+// Whether this is one of the first ticks. They go on, since SysTick may be the core's clock.
+HIDDEN bool count_tick(uint32_t most)
 {
     cysp_tick();
-    ticks = ticks + 1;
-    if (ticks == most) {
-        SYST_CSR = 5; // it may be the core's clock, so it runs on
-        ICSR = PENDSTCLR;
-    }
+    bool is_due = ticks < most;
+    ticks = ticks + is_due;
+    return is_due;
 }
 
 HIDDEN void begin(uint32_t seed, uint32_t period)

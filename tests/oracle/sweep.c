@@ -23,14 +23,14 @@
 #include <unistd.h>
 
 enum {
-    MOST_CYCLES = 200000000,
-    MOST_SECONDS = 60, /* for one strike, on a busy host */
+    MOST_CYCLES = 10000000,
+    MOST_SECONDS = 20, /* for one strike, on a busy host */
     END_OF_DUMP = '\v' /* from the firmware */
 };
 
 static struct image *image;
 static struct capture *capture;
-static ARRAY(struct capture *) dumps;
+static ARRAY(void *) dumps; /* captures that are whole */
 static uint64_t begins, ends, waits;
 static struct {
     uint64_t number;

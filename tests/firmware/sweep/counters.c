@@ -2,7 +2,7 @@
 // Named counters, which the strike shares.
 #include "sweep.h"
 
-#include <cycspan/counters.h>
+#include "../../../core/src/cysp_counters.h"
 
 CYSP_DEFINE_COUNT(events, "events");
 CYSP_DEFINE_ELAPSED(span, "span");
@@ -47,13 +47,14 @@ void scene_intrude(sweep_act *midway)
     cysp_counter_end(watched);
 }
 
-// As code that is optimised for size does.
+// As code that is optimised for size does. The core inlines the last into its own callers.
 static void call_fast_paths(void)
 {
-    cysp_counter_begin_called(span);
-    cysp_counter_count_called(gaps);
-    cysp_counter_count_called(late);
-    cysp_counter_end_called(span);
+    cysp_counter_begin_called((uintptr_t)span);
+    cysp_counter_count_called((uintptr_t)gaps);
+    cysp_counter_count_called((uintptr_t)late);
+    cysp_counter_end_called((uintptr_t)span);
+    cysp_counter_request((uintptr_t)span, CYSP_COUNTER_DO_CANCEL, 0);
 }
 
 static void watch(void)
@@ -80,6 +81,8 @@ static void allocate(void)
     cysp_counter_begin(given);
     cysp_counter_cancel(given);
     cysp_counter_set_elapsed(given, 7);
+    cysp_counter_begin(given); // in a finer unit
+    cysp_counter_end(given);
     cysp_counter_count_at(stamped, 100);
     cysp_counter_count_at(stamped, 130);
     cysp_counter_set_count(set, UINT32_MAX);

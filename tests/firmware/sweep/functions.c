@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Every way through the function hooks that loses nothing.
+#include "../../../core/src/cysp_profiler.h"
 #include "sweep.h"
 
 KEPT static void leaf(uint32_t turns)
@@ -121,6 +122,9 @@ KEPT static void with_stop(void)
 PLAIN static void with_other_events(void)
 {
     static const uint16_t stores = 0x07;
+#if CYSP_CFG_CALL_DETAILS
+    require(cysp_profiler_details(0)); // as OpenMV's adapter does
+#endif
     if (cysp_select_events(&stores, 1) == CYSP_OK) {
         require(cysp_enable_overflow_interrupt() == CYSP_OK);
         long_call();

@@ -52,19 +52,23 @@ PLAIN static void jump(void)
     __builtin_longjmp(landing, 1);
 }
 
-KEPT static void jump_from(unsigned depth)
+KEPT static void jump_from(unsigned depth, sweep_act *then)
 {
     if (!__builtin_setjmp(landing)) {
         dive(depth, jump);
     }
-    leaf();
+    if (then) {
+        then();
+    }
 }
 
 PLAIN static void jumps(void)
 {
-    jump_from(2);
+    jump_from(2, leaf);
     stage_hides_jump = false;
-    jump_from(CYSP_CFG_DEPTH + 1);
+    jump_from(CYSP_CFG_DEPTH + 1, leaf);
+    stage_hides_jump = false;
+    jump_from(CYSP_CFG_DEPTH + 1, NULL);
     stage_hides_jump = false;
 }
 

@@ -2,6 +2,8 @@
 // Snapshots, and the units that count their events. Plain RAM stands in for an NPU.
 #include "sweep.h"
 
+#include "../../../core/src/cysp_hw.h"
+
 #include <cycspan/snapshot.h>
 
 enum {
@@ -54,6 +56,14 @@ static void read_and_print(void)
     cysp_snapshot_stop(&shared);
 }
 
+static void count_with_dwt_alone(void)
+{
+    static const uint32_t bytes[] = {CYSP_DWT_EVENTS};
+    CYSP_SNAPSHOT(narrow, "narrow", bytes);
+    cysp_snapshot_start(&narrow);
+    cysp_snapshot_stop(&narrow);
+}
+
 static void use_npu(void)
 {
     static const uint32_t wanted[] = {CYSP_HW_NPU_ACTIVE, CYSP_HW_NPU_CYCLE};
@@ -69,7 +79,9 @@ static void use_npu(void)
 
 static void look_up_names(void)
 {
+    require(cysp_cache_counters(CYSP_CACHE_APOLLO4)); // as neuralSPOT's adapter does
     require(cysp_hw_find(cysp_hw_name(CYSP_HW_L1I_CACHE_REFILL)) == CYSP_HW_L1I_CACHE_REFILL);
 }
 
-sweep_act *const scene_acts[] = {scene_use, read_and_print, use_npu, look_up_names, NULL};
+sweep_act *const scene_acts[] = {scene_use, read_and_print, count_with_dwt_alone,
+                                 use_npu,   look_up_names,  NULL};
