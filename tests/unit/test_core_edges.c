@@ -150,7 +150,7 @@ CASE(one_missed_function_flags_no_neighbour)
     for (uintptr_t missed = F; missed < F + 16 * 70; missed += 16) {
         cysp_reset();
         unprivileged(call(missed, 1));
-        const uintptr_t functions[] = {missed, missed + 16, missed - 16, missed + 16 * 32};
+        const uintptr_t functions[] = {missed, missed + 16, missed - 16, missed + 512};
         for (size_t i = 0; i < COUNT_OF(functions); i++) {
             call(functions[i], 1);
         }

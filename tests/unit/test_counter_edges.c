@@ -88,12 +88,12 @@ CASE(the_pool_holds_64_and_a_freed_handle_stays_stale)
 {
     cysp_counter_t counters[64];
     start_on(CYSP_SIM_M4);
-    for (size_t i = 0; i < COUNT_OF(counters); i++) {
+    for (size_t i = 0; i < 64; i++) {
         assert_non_null(counters[i] = cysp_counter_alloc(CYSP_COUNTER_INTERVAL, "x"));
     }
     assert_null(cysp_counter_alloc(CYSP_COUNTER_COUNT, "x"));
     assert_int_equal(cysp_counters_refused(), 1);
-    for (size_t slot = 0; slot < COUNT_OF(counters); slot += 63) {
+    for (size_t slot = 0; slot < 64; slot += 63) {
         cysp_counter_t heir = counters[slot];
         for (int generation = 1; generation < 32; generation++) {
             unprivileged(cysp_counter_count_at(heir, 1));
