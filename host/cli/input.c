@@ -176,7 +176,8 @@ static bool read_either(struct input *input, const struct image *image, struct p
     struct json_source source = {.feed = feed_parser, .user = input};
     enum profile_reading reading = profile_read_json(&source, input->name, profile, error);
     fclose(input->recorder);
-    bool is_read = reading == PROFILE_READ && check_saved(input, image, profile, error);
+    bool is_read = reading != PROFILE_NOT_JSON && check_saved(input, image, profile, error) &&
+                   reading == PROFILE_READ;
     if (reading == PROFILE_NOT_JSON) {
         is_read = !input->is_too_long_to_replay && read_log(input, image, profile, error);
     }
