@@ -18,7 +18,6 @@ struct budget_limit {
     enum budget_key key;
     double amount; /* cycles or nanoseconds; a fraction; bytes; nanoseconds */
     bool is_time;
-
     unsigned line;
 };
 

@@ -99,7 +99,6 @@ static void index_profile(struct checker *checker)
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *row = &profile->functions.items[i];
         add_symbol(&checker->names[FUNCTIONS], row->name, i);
-
         checker->has_lower_bounds |= (row->flags & PROFILE_LOWER_BOUND) != 0;
     }
     for (size_t i = 0; i < profile->contexts.count; i++) {
@@ -156,8 +155,8 @@ static void weigh_call(const struct profile_function *row, struct finding *findi
 {
     enum symbol_form form = SYMBOL_WHOLE;
     free(symbol_source_name(row->name, &form));
-    double longest = (double)row->max_cycles;
-    if (row->flags & PROFILE_OPEN && row->calls > 0) {
+    double longest = (double)MAX(row->max_cycles, row->open_cycles);
+    if (row->flags & PROFILE_OPEN && row->calls > 0 && !row->open_cycles) {
         /* What the other calls cannot have taken belongs to the one still running. */
         longest = fmax(longest, (double)row->total_cycles - (double)(row->calls - 1) * longest);
     }

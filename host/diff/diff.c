@@ -9,7 +9,7 @@
 
 #include <libiberty/libiberty.h>
 
-#define ROUNDING 0.5 /* cycles: growth of exactly the limit passes */
+#define ROUNDING 1e-13 /* of a row's cycles, in doubles: growth of exactly the limit passes */
 
 const char *const diff_verdict_names[] = {"pass", "noise", "unproven", "fail", NULL};
 const char *const diff_kind_names[] = {"same",  "more calls", "fewer calls", "dearer", "cheaper",
@@ -72,7 +72,7 @@ static void judge(struct diff_row *row, const struct diff *diff, double pace_err
     if (!options->has_limit || row->is_spare) {
         return;
     }
-    double excess = extra - options->limit * base - ROUNDING;
+    double excess = extra - (options->limit + ROUNDING) * base;
     double margin = (double)older->margin_cycles + (double)newer->margin_cycles + row->call_price +
                     (row->pace == 1 ? 0 : pace_error * base);
     if (excess > 0 && (double)newer->self_cycles - fmin(row->moved, 0) >= least) {
@@ -165,6 +165,17 @@ static void sort_rows(struct diff *diff)
     free(order);
 }
 
+/* A run always has a caller, so a modelled profile that shows none has had its totals left out. */
+static bool has_totals(const struct profile *profile)
+{
+    bool has_caller = false;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *row = &profile->functions.items[i];
+        has_caller = has_caller || row->total_cycles > row->self_cycles;
+    }
+    return has_caller || profile->source == PROFILE_MEASURED;
+}
+
 struct diff diff_make(const struct profile *older, const struct profile *newer,
                       const struct diff_options *options)
 {
@@ -173,6 +184,8 @@ struct diff diff_make(const struct profile *older, const struct profile *newer,
                         .total = {.name = xstrdup("[total]"), .partner = PROFILE_NONE}};
     diff_find_doubts(&diff);
     if (older) {
+        diff.has_totals = older->source != PROFILE_SAMPLED && newer->source != PROFILE_SAMPLED &&
+                          (has_totals(older) || has_totals(newer));
         diff_match(&diff);
         double pace_error = diff_find_pace(&diff);
         diff_find_moves(&diff);
@@ -193,7 +206,6 @@ void diff_free(struct diff *diff)
     }
     for (size_t i = 0; i < diff->checks.count; i++) {
         free(diff->checks.items[i].subject);
-
         free(diff->checks.items[i].remark);
     }
     for (size_t i = 0; i < diff->notes.count; i++) {

@@ -15,8 +15,7 @@ enum diff_age {
 
 enum diff_verdict {
     DIFF_PASS,
-    DIFF_NOISE, /* over the limit by less than a margin of error, or the price of new calls: passes
-                 */
+    DIFF_NOISE,    /* over the limit by a margin of error, or the price of new calls: it passes */
     DIFF_UNPROVEN, /* the data cannot show that the limit holds: it fails */
     DIFF_FAIL,
 };
@@ -37,7 +36,9 @@ enum diff_kind {
 struct diff_side {
     const struct profile_function *function; /* the dearest of them; NULL if it did not run */
     uint64_t calls, self_cycles, total_cycles, margin_cycles;
-    unsigned flags; /* enum profile_flag */
+    uint64_t self_instructions;
+    double longest_call; /* in cycles; infinite if unknown */
+    unsigned flags;      /* enum profile_flag */
 };
 
 struct diff_row {
@@ -96,6 +97,7 @@ struct diff_options {
 struct diff {
     const struct profile *profiles[DIFF_AGES]; /* the old is NULL if only budgets are checked */
     struct diff_options options;
+    bool has_totals;             /* both profiles tell what each function's callees cost */
     struct diff_row total;       /* of all rows that are not spare */
     ARRAY(struct diff_row) rows; /* those that fail first, then by the size of the change */
     uint32_t *row_of[DIFF_AGES]; /* for each of a profile's functions, its place in `rows` */

@@ -5,6 +5,7 @@
 #include "support/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,8 +117,8 @@ static void examine_end(struct diff *diff, enum diff_age age)
     for (size_t i = 0; i < profile->losses.count; i++) {
         const struct profile_tally *loss = &profile->losses.items[i];
         /* These leave every function's own figures exact. */
-        if (strcmp(loss->name, "call_tree_full") != 0 && strcmp(loss->name, "timeline_full") != 0 &&
-            strcmp(loss->name, "ring_overrun") != 0) {
+        if (loss->count && strcmp(loss->name, "call_tree_full") != 0 &&
+            strcmp(loss->name, "timeline_full") != 0 && strcmp(loss->name, "ring_overrun") != 0) {
             add_doubt(diff, LOSSES,
                       text_format("The %s profile lost data: %s, %" PRIu64
                                   " times. 'cycspan report' gives the cure.",
@@ -129,19 +130,20 @@ static void examine_end(struct diff *diff, enum diff_age age)
 static void examine_rows(struct diff *diff, enum diff_age age)
 {
     const struct profile *profile = diff->profiles[age];
-    uint64_t sum = 0;
+    double sum = 0;
     double unnamed = 0;
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *row = &profile->functions.items[i];
-        sum += row->self_cycles;
+        sum += (double)row->self_cycles;
         unnamed += strncmp(row->name, "0x", 2) == 0 ? (double)row->self_cycles : 0;
     }
+    double least = DIFF_LEAST_SHARE * (double)profile->cycles;
     if (profile->untimed || profile->cycles == 0) {
         add_doubt(diff, NO_CYCLES,
                   text_format("The %s profile has no cycles, so none can be compared. Use one "
                               "that is timed.",
                               age_names[age]));
-    } else if (sum != profile->cycles && profile->source == PROFILE_MODELLED) {
+    } else if (fabs(sum - (double)profile->cycles) >= least || sum > (double)UINT64_MAX) {
         add_doubt(diff, NO_CYCLES,
                   text_format("The %s profile's rows do not add up to its total. Save it again.",
                               age_names[age]));
@@ -150,7 +152,7 @@ static void examine_rows(struct diff *diff, enum diff_age age)
                   text_format("The %s profile is from a trace ring, so its functions are those of "
                               "one iteration. Build with CYSP_CFG_TRACE at 0.",
                               age_names[age]));
-    } else if (unnamed >= DIFF_LEAST_SHARE * (double)profile->cycles) {
+    } else if (unnamed >= least) {
         add_doubt(diff, NAMES,
                   text_format("The %s profile has addresses for names, and those move between "
                               "builds. Make it from an ELF with symbols; for a log, use 'cycspan "

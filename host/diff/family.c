@@ -3,6 +3,7 @@
 
 #include "diff/symbol.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,6 +63,14 @@ static bool are_several(const struct member *members, size_t count)
     return wholes > 1;
 }
 
+static double longest_call(const struct profile_function *row)
+{
+    double longest = (double)MAX(row->max_cycles, row->open_cycles);
+    bool is_known = row->has_extremes && !(row->flags & PROFILE_LOWER_BOUND) &&
+                    longest * (double)row->calls >= (double)row->self_cycles;
+    return is_known ? longest : INFINITY;
+}
+
 static void add_family(struct families *families, const struct profile *profile,
                        const struct member *members, size_t count, bool has_namesake)
 {
@@ -76,6 +85,8 @@ static void add_family(struct families *families, const struct profile *profile,
         side->function = row->self_cycles > side->function->self_cycles ? row : side->function;
         side->self_cycles += row->self_cycles;
         side->margin_cycles += row->margin_cycles;
+        side->self_instructions += row->self_instructions;
+        side->longest_call = fmax(side->longest_call, longest_call(row));
         side->flags |= row->flags;
         struct diff_side *sum = members[i].form == SYMBOL_PIECE ? &pieces : side;
         sum->calls += row->calls;

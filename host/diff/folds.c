@@ -55,7 +55,9 @@ static struct fold fold_of_edge(const struct search *search, const struct pair *
         double scale = apart > joined && joined > 0 ? apart / joined : 1;
         bool has_fewer = other->calls * scale < edge->calls * SAME_RATE;
         fold.calls -= other->calls * scale;
-        fold.cycles = has_fewer ? edge->cycles - other->cycles * scale : 0;
+        fold.cycles = has_fewer ? fmin(edge->cycles - other->cycles * scale,
+                                       dearest_calls(search, fold.callee, fold.calls))
+                                : 0;
     }
     return fold;
 }
@@ -100,23 +102,27 @@ static int by_cycles(const void *left, const void *right)
     return a->cycles == b->cycles ? COMPARE(a->row, b->row) : COMPARE(b->cycles, a->cycles);
 }
 
-static double callee_cycles(const struct search *search, enum diff_age age, uint32_t row)
+static double lost_callee_cycles(const struct search *search, uint32_t row)
 {
-    const struct diff_side *side = side_of(search, age, row);
-    return ((double)side->total_cycles - (double)side->self_cycles) * scale_of(search, age, row);
+    double extra = diff_extra_callee_cycles(&search->diff->rows.items[row]);
+    return search->apart == DIFF_NEW ? extra : -extra;
+}
+
+static double foldable_cycles(const struct search *search, uint32_t row)
+{
+    return fmin(lost_cycles(search, row), dearest_calls(search, row, lost_calls(search, row)));
 }
 
 /* A host spends more in itself, and less in callees. The largest takes the largest callees. */
-static void find_in_totals(struct search *search, bool has_totals)
+static void find_in_totals(struct search *search)
 {
+    bool has_totals = search->diff->has_totals;
     ARRAY(struct amount) hosts = {0}, callees = {0};
     for (uint32_t row = 0; row < search->diff->rows.count; row++) {
         double lost = lost_cycles(search, row);
-        double room = has_totals ? callee_cycles(search, search->apart, row) -
-                                       callee_cycles(search, search->joined, row)
-                                 : -lost;
+        double room = has_totals ? lost_callee_cycles(search, row) : -lost;
         if (lost > 0 && may_fold(search, row)) {
-            *ARRAY_PUSH(callees) = (struct amount){row, lost};
+            *ARRAY_PUSH(callees) = (struct amount){row, foldable_cycles(search, row)};
         } else if (lost < 0 && room > 0 && is_function(search, search->joined, row)) {
             *ARRAY_PUSH(hosts) = (struct amount){row, room};
         }
@@ -127,7 +133,8 @@ static void find_in_totals(struct search *search, bool has_totals)
         struct amount *host = &hosts.items[h];
         struct amount *callee = &callees.items[c];
         double cycles = has_totals ? fmin(host->cycles, callee->cycles) : callee->cycles;
-        double calls = lost_calls(search, callee->row) * cycles / lost_cycles(search, callee->row);
+        double calls =
+            lost_calls(search, callee->row) * cycles / foldable_cycles(search, callee->row);
         *ARRAY_PUSH(search->folds.list) = (struct fold){
             host->row, callee->row, calls, cycles, has_totals ? FOLD_POSSIBLE : FOLD_UNLIKELY, 0};
         host->cycles -= cycles;
@@ -161,8 +168,7 @@ void folds_find(const struct diff *diff, struct folds folds[DIFF_AGES])
         if (has_trees) {
             find_in_trees(&searches[age]);
         } else if (!has_dwarf) {
-            find_in_totals(&searches[age],
-                           older->source != PROFILE_SAMPLED && newer->source != PROFILE_SAMPLED);
+            find_in_totals(&searches[age]);
         }
     }
     if (has_dwarf) {

@@ -12,10 +12,10 @@
 
 #include <libiberty/libiberty.h>
 
-/* Beyond these ratios of cost, one function has gone and another is new. A call tree then shows
- * whether it was replaced, or one was inlined as the other was outlined. */
-#define RENAMED_RATIO         1.25
-#define RENAMED_RATIO_IN_TREE 1.01
+/* Beyond these ratios of cost, one function has gone and another is new. A call tree or totals then
+ * show whether it was replaced, or one was inlined as the other was outlined. */
+#define RENAMED_RATIO       1.25
+#define RENAMED_RATIO_CLOSE 1.01
 
 enum {
     MOST_PATH_PARTS = 8
@@ -51,6 +51,14 @@ static const char *path_tail(const char *path, unsigned parts)
     return tail;
 }
 
+/* Takes the key, which may be NULL. */
+static char *extend_key(char *key, uint64_t number)
+{
+    char *longer = key ? text_format("%s\n%" PRIu64, key, number) : NULL;
+    free(key);
+    return longer;
+}
+
 static char *key_name(const struct matcher *matcher, const struct candidate *self)
 {
     (void)matcher;
@@ -77,16 +85,17 @@ static char *key_name_and_caller(const struct matcher *matcher, const struct can
 
 static char *key_name_and_calls(const struct matcher *matcher, const struct candidate *self)
 {
-    (void)matcher;
-    return symbol_is_outlined(self->family->name)
-               ? NULL
-               : text_format("%s\n%" PRIu64, self->family->name, self->family->side.calls);
+    return extend_key(key_name(matcher, self), self->family->side.calls);
+}
+
+static char *key_name_and_cycles(const struct matcher *matcher, const struct candidate *self)
+{
+    return extend_key(key_name_and_calls(matcher, self), self->family->side.self_cycles);
 }
 
 /* Its caller, where both profiles have a tree, and its number of calls. */
 static char *key_role(const struct matcher *matcher, const struct candidate *self)
 {
-
     uint32_t caller = self->family->caller;
     if (!profile_is_function(self->family->side.function) ||
         symbol_is_outlined(self->family->name)) {
@@ -103,10 +112,7 @@ static char *key_role(const struct matcher *matcher, const struct candidate *sel
 
 static char *key_role_and_cycles(const struct matcher *matcher, const struct candidate *self)
 {
-    char *role = key_role(matcher, self);
-    char *key = role ? text_format("%s %" PRIu64, role, self->family->side.self_cycles) : NULL;
-    free(role);
-    return key;
+    return extend_key(key_role(matcher, self), self->family->side.self_cycles);
 }
 
 static char *key_definition(const struct matcher *matcher, const struct candidate *self)
@@ -186,13 +192,14 @@ static void run_passes(struct matcher *matcher)
         run_pass(matcher, (struct pass){.key_of = key_name_and_file});
     }
     run_pass(matcher, (struct pass){.key_of = key_name_and_caller});
-    run_pass(matcher, (struct pass){.key_of = key_name, .pairs_in_order = true});
+    run_pass(matcher, (struct pass){.key_of = key_name_and_cycles});
     run_pass(matcher, (struct pass){.key_of = key_name_and_calls});
+    run_pass(matcher, (struct pass){.key_of = key_name, .pairs_in_order = true});
     run_pass(matcher, (struct pass){key_role_and_cycles, true, 1});
     run_pass(matcher, (struct pass){key_definition, false, RENAMED_RATIO});
     run_pass(matcher,
              (struct pass){key_role, true,
-                           diff_has_trees(matcher->diff) ? RENAMED_RATIO_IN_TREE : RENAMED_RATIO});
+                           matcher->diff->has_totals ? RENAMED_RATIO_CLOSE : RENAMED_RATIO});
 }
 
 static char *label_of(const struct family *family, bool has_namesake)
@@ -210,10 +217,8 @@ static char *label_of(const struct family *family, bool has_namesake)
 static void add_row(struct diff *diff, struct family older, struct family newer,
                     const struct family *latest)
 {
-
     *ARRAY_PUSH(diff->rows) = (struct diff_row){
         .name = label_of(latest, older.has_namesake || newer.has_namesake),
-
         .sides = {older.side, newer.side},
         .partner = PROFILE_NONE,
         .pace = 1,

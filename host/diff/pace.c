@@ -145,6 +145,27 @@ static void set_waiting_aside(struct diff *diff)
     }
 }
 
+/* Whether it shows in the rows that both runs did the same, though a clock may have ended them:
+ * they ran the same instructions, or all their cycles of any weight are in as many whole calls. */
+static bool did_equal_work(const struct diff *diff)
+{
+    bool ran_alike = diff->profiles[DIFF_OLD]->has_instructions;
+    bool has_whole_calls = true;
+    for (size_t i = 0; i < diff->rows.count; i++) {
+        const struct diff_side *older = &diff->rows.items[i].sides[DIFF_OLD];
+        const struct diff_side *newer = &diff->rows.items[i].sides[DIFF_NEW];
+        bool has_same_calls = older->calls == newer->calls;
+        ran_alike = ran_alike && has_same_calls && older->self_cycles == newer->self_cycles &&
+                    older->self_instructions == newer->self_instructions;
+        if (!diff->rows.items[i].is_spare &&
+            is_large(diff, MAX(older->self_cycles, newer->self_cycles))) {
+            has_whole_calls = has_whole_calls && has_same_calls && older->calls &&
+                              !((older->flags | newer->flags) & PROFILE_OPEN);
+        }
+    }
+    return ran_alike || has_whole_calls;
+}
+
 /* A board is read at any moment. A shorter window would hide slower code. */
 static void compare_windows(struct diff *diff)
 {
@@ -174,7 +195,7 @@ double diff_find_pace(struct diff *diff)
     const struct profile *older = diff->profiles[DIFF_OLD];
     const struct profile *newer = diff->profiles[DIFF_NEW];
     if (!have_one_length(older, newer) || sleeps(older) || sleeps(newer) ||
-        !was_stopped_at_work(older) || !was_stopped_at_work(newer)) {
+        !was_stopped_at_work(older) || !was_stopped_at_work(newer) || did_equal_work(diff)) {
         compare_windows(diff);
         return 0;
     }

@@ -6,6 +6,8 @@
 #include "diff/folds.h"
 #include "diff/steps.h"
 
+#include <math.h>
+
 struct search {
     const struct diff *diff;
     enum diff_age apart, joined; /* the profile that makes the calls, and the other */
@@ -41,6 +43,13 @@ static inline double lost_cycles(const struct search *search, uint32_t row)
 {
     double extra = diff_extra_cycles(&search->diff->rows.items[row]);
     return search->apart == DIFF_NEW ? extra : -extra;
+}
+
+/* The most that so many of its calls can have cost: the rest of a change is in the other calls. */
+static inline double dearest_calls(const struct search *search, uint32_t row, double calls)
+{
+    bool has_others = side_of(search, search->joined, row)->function;
+    return has_others ? calls * side_of(search, search->apart, row)->longest_call : INFINITY;
 }
 
 static inline bool is_function(const struct search *search, enum diff_age age, uint32_t row)

@@ -35,4 +35,11 @@ static inline double diff_extra_cycles(const struct diff_row *row)
            (double)row->sides[DIFF_OLD].self_cycles * row->pace;
 }
 
+/* The same for the cycles of its callees. */
+static inline double diff_extra_callee_cycles(const struct diff_row *row)
+{
+    return (double)row->sides[DIFF_NEW].total_cycles -
+           (double)row->sides[DIFF_OLD].total_cycles * row->pace - diff_extra_cycles(row);
+}
+
 #endif

@@ -90,8 +90,10 @@ static void add_open_calls(const struct account *account, const struct context *
         uint32_t place = places[frame->row];
         if (frame->row < account->image->functions.count && !seen[place]) {
             seen[place] = true;
-            profile->functions.items[place].total_cycles += context->clock - frame->start;
-            profile->functions.items[place].flags |= PROFILE_OPEN;
+            struct profile_function *row = &profile->functions.items[place];
+            row->total_cycles += context->clock - frame->start;
+            row->open_cycles = MAX(row->open_cycles, context->clock - frame->start);
+            row->flags |= PROFILE_OPEN;
         }
     }
     free(seen);

@@ -68,6 +68,7 @@ struct profile_function {
     bool untimed;      /* only `calls` is known: never show its cycles as 0 */
     bool has_extremes; /* a call has completed */
     uint64_t min_cycles, max_cycles;
+    uint64_t open_cycles; /* so far, of the longest call that is still running; 0 if unknown */
     uint64_t self_instructions;
     /* If it has samples, only self_cycles is known, and to within the margin 19 times in 20. */
     uint64_t samples, margin_cycles;

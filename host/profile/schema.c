@@ -74,6 +74,7 @@ static const struct field function_fields[] = {
     {MEMBER(profile_function, min_cycles, FIELD_U64), WHOLE},
     {MEMBER(profile_function, max_cycles, FIELD_U64), WHOLE},
     {MEMBER(profile_function, has_extremes, FIELD_BOOL), WHOLE},
+    {MEMBER(profile_function, open_cycles, FIELD_U64), SPARSE, WHOLE},
     {MEMBER(profile_function, self_instructions, FIELD_U64), .is_known = has_instructions},
     {MEMBER(profile_function, flags, FIELD_FLAGS), .names = profile_flag_names},
     {MEMBER(profile_function, self_ns, FIELD_U64), SPARSE},

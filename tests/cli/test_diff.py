@@ -192,3 +192,95 @@ def test_a_shorter_dump_does_not_hide_dearer_calls(gate):
     assert gate(old, shorter).causes == ["work"]
     assert gate(old, profile(row("f", 100 * 1000, 1000), row("g", 50 * 1500, 1500)))["passed"]
     assert gate(sampled(f=20_000, sleep=80_000), sampled(f=15_000, sleep=35_000)).causes == ["work"]
+
+
+@pytest.mark.parametrize("old, new, fails", [
+    (50, 52, True), (1017, 1048, True), (1_000_033, 1_030_034, True), (700, 721, False),
+    (10**18, 103 * 10**16, False)])
+def test_part_of_a_cycle_over_the_limit_is_over_it(gate, old, new, fails):
+    assert gate(profile(row("f", old)), profile(row("f", new)))["passed"] != fails
+
+
+def called(*callees, cycles=10):
+    """A profile with no tree, in which main calls these and REST."""
+    total = cycles + sum(callee["total_cycles"] for callee in (REST, *callees))
+    return profile(row("main", cycles, total_cycles=total), REST, *callees)
+
+
+def with_tree(flat):
+    """Its first row calls all the others."""
+    return {**flat, "contexts": [{"name": "main", "kind": "main", "cycles": 0}],
+            "nodes": [{"parent": 0 if index else None, "function": index, "context": 0,
+                       "calls": function["calls"], "self_cycles": function["self_cycles"]}
+                      for index, function in enumerate(flat["functions"])]}
+
+
+every_detail = pytest.mark.parametrize("detail", [dict, with_tree])
+
+
+@every_detail
+def test_a_few_lost_calls_do_not_carry_a_saving_in_all_the_others(gate, detail):
+    old = detail(called(row("g", 50 * 1000, 1000), cycles=100_000))
+    new = detail(called(row("g", 30 * 990, 990), cycles=120_000))
+    assert gate(old, new).failed == {"main"} and gate(old, new).row("main")["moved"] == 50 * 10
+    assert gate(new, old).failed == {"g"}
+
+
+@every_detail
+def test_a_function_may_be_split_joined_or_renamed_as_it_gets_faster(gate, detail):
+    whole = detail(called(row("f", 100_000, 100)))
+    halves = detail(called(row("first", 60_000, 100), row("second", 40_000, 100)))
+    assert gate(whole, halves)["passed"] and gate(halves, whole)["passed"]
+    assert gate(whole, detail(called(row("quick", 50_000, 10))))["passed"]
+    assert gate(halves, detail(called(row("f", 104_000, 100)))).failed == {"f"}
+
+
+def test_a_function_that_has_gone_pays_for_no_new_one_elsewhere(gate):
+    def side(under_left, under_right, *rows):
+        return profile(REST, row("left", 900, total_cycles=900 + under_left),
+                       row("right", 900, total_cycles=900 + under_right), *rows)
+
+    old = side(90_000, 0, row("gone", 90_000, 7))
+    new = side(50_000, 10_000, row("quick", 50_000, 5), row("added", 10_000, 3))
+    assert gate(old, new).failed == {"added"}
+
+
+def test_self_cycles_alone_show_inlining_where_the_amounts_agree(gate):
+    def side(*rows):
+        return profile(REST, *rows, source="modelled")
+
+    apart = side(row("f", 100_000, 100), row("g", 50_000, 1000))
+    joined = side(row("f", 146_000, 100))
+    assert gate(apart, joined)["passed"] and gate(joined, apart)["passed"]
+    assert gate(apart, side(row("f", 108_000, 100))).failed == {"f"}
+
+
+@pytest.mark.parametrize("calls", [7, 100])
+def test_namesakes_may_change_places(gate, calls):
+    def side(first, second):
+        return profile(REST, row("f", 90_000, 100, address=first),
+                       row("f", 10_000, calls, address=second))
+
+    assert gate(side(0x100, 0x200), side(0x400, 0x300))["passed"]
+
+
+@pytest.mark.parametrize("source", ["measured", "modelled", "sampled"])
+def test_cycles_that_are_in_no_row_cannot_pass(gate, source):
+    def side(cycles, *rows):
+        return profile(*rows, source=source, total={"cycles": cycles})
+
+    assert "cycles" in gate(side(1_000_000, REST), side(2_000_000, REST)).causes
+    assert "cycles" in gate(side(1_000_000), side(2_000_000)).causes
+    assert "cycles" not in gate(side(1_000_000, REST), side(1_000_001, REST)).causes
+
+
+def test_a_loss_that_never_happened_is_no_doubt(gate):
+    assert gate(profile(REST), profile(REST, losses={"table_full": 0}))["passed"]
+
+
+def test_dumps_of_as_many_whole_calls_did_equal_work(gate):
+    def dump(calls):
+        return profile(row("task", 90, total_cycles=100_090, flags=["open"]),
+                       row("work", 100_000, calls))
+
+    assert gate(dump(5), dump(5))["passed"] and gate(dump(5), dump(4)).causes == ["work"]

@@ -141,9 +141,10 @@ def test_a_busy_wait_counts_as_sleep_once_the_user_says_so(gate, made):
     assert gate(new, old).causes == ["work"] and gate(new, old, "--accept", "work")["passed"]
 
 
-def test_too_few_turns_of_a_loop_prove_nothing(gate, made):
-    short = made("STEPS=1000000", options=("--max-cycles", "500k"))
-    assert gate(short, short).causes == ["work"]
+def test_too_few_turns_of_a_loop_prove_nothing_unless_nothing_changed(gate, made):
+    made = functools.partial(made, "STEPS=1000000", options=("--max-cycles", "500k"))
+    assert gate(made(), made("BACKGROUND_TURNS=2400")).causes == ["work"]
+    assert gate(made(), made())["passed"]
 
 
 def test_a_free_running_loop_is_judged_for_equal_work(gate, made):
@@ -216,6 +217,15 @@ def test_a_budget_needs_every_call_to_be_a_call(gate, made):
     assert check["verdict"] == "pass" and 40 * 5 < check["found"] < 40 * 12
     (check,) = gate.budgets(made(INLINE), budget)
     assert check["verdict"] == "fail" and "inlined in filter" in check["remark"]
+
+
+def test_a_call_that_never_ends_breaks_a_budget(gate, firmware, cycspan):
+    source = """__attribute__((noinline)) void work(unsigned turns)
+        { for (volatile unsigned i = 0; i < turns; i++) {} }
+        int main(void) { work(100); for (volatile int i = 0; i < 500; i++) work(1); work(-1); }"""
+    new = cycspan.run(firmware(source), "--max-cycles", "200k")
+    (check,) = gate.budgets(new, "[function work]\nworst_call = 5k")
+    assert check["verdict"] == "fail" and 150_000 < check["found"] < 200_000
 
 
 def test_a_partly_inlined_function_proves_no_budget(gate, firmware, cycspan):
