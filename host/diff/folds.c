@@ -47,8 +47,8 @@ static struct pair *sum_edges(const struct search *search, enum diff_age age, st
 static struct fold fold_of_edge(const struct search *search, const struct pair *edge,
                                 const struct pair *other)
 {
-    struct fold fold = {edge->key.host, edge->key.callee, edge->calls,
-                        edge->cycles,   FOLD_POSSIBLE,    0};
+    struct fold fold = {
+        edge->key.host, edge->key.callee, edge->calls, edge->cycles, FOLD_POSSIBLE, 0, false};
     if (other) {
         double apart = calls_of(search, search->apart, fold.host);
         double joined = calls_of(search, search->joined, fold.host);
@@ -89,11 +89,6 @@ static void find_in_trees(struct search *search)
     HASH_FREE_ALL(edges);
     HASH_FREE_ALL(others);
 }
-
-struct amount {
-    uint32_t row;
-    double cycles;
-};
 
 static int by_cycles(const void *left, const void *right)
 {
@@ -136,7 +131,8 @@ static void find_in_totals(struct search *search)
         double calls =
             lost_calls(search, callee->row) * cycles / foldable_cycles(search, callee->row);
         *ARRAY_PUSH(search->folds.list) = (struct fold){
-            host->row, callee->row, calls, cycles, has_totals ? FOLD_POSSIBLE : FOLD_UNLIKELY, 0};
+            host->row, callee->row, calls, cycles, has_totals ? FOLD_POSSIBLE : FOLD_UNLIKELY,
+            0,         false};
         host->cycles -= cycles;
         callee->cycles -= cycles;
         h += host->cycles <= 0;

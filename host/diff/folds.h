@@ -17,6 +17,12 @@ struct fold {
     double calls, cycles;  /* of those calls, at the new pace; the callee's self cycles */
     enum fold_evidence evidence;
     double inlined_cycles; /* of the copy */
+    bool is_replacement;   /* the callee took over from one that has gone */
+};
+
+struct amount {
+    uint32_t row;
+    double cycles;
 };
 
 struct folds {

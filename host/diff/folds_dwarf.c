@@ -171,11 +171,10 @@ static void find_folds(struct inquiry *self)
         if (copy->cycles > 0) {
             double cycles = lost_cycles(search, callee) * copy->cycles / inlined[copy->key.callee];
             *ARRAY_PUSH(search->folds.list) =
-                (struct fold){copy->key.host, callee, 0, cycles, FOLD_INLINED, copy->cycles};
+                (struct fold){copy->key.host, callee, 0, cycles, FOLD_INLINED, copy->cycles, false};
         }
     }
     free(inlined);
-
     HASH_FREE_ALL(copies);
 }
 

@@ -235,6 +235,18 @@ def test_a_function_may_be_split_joined_or_renamed_as_it_gets_faster(gate, detai
     assert gate(halves, detail(called(row("f", 104_000, 100)))).failed == {"f"}
 
 
+@every_detail
+def test_the_pieces_of_a_split_share_its_price(gate, detail):
+    whole = detail(called(row("f", 100_000, 100)))
+    outcome = gate(whole, detail(called(row("most", 91_800, 100), row("least", 10_200, 100))))
+    assert outcome["passed"] and outcome.row("least")["growth"] == 0.02
+
+
+def test_a_small_caller_does_not_pay_for_its_rewritten_callee(gate):
+    old = with_tree(called(row("f", 500_000, 100), cycles=10_000))
+    assert gate(old, with_tree(called(row("g", 510_000, 50), cycles=9500)))["passed"]
+
+
 def test_a_function_that_has_gone_pays_for_no_new_one_elsewhere(gate):
     def side(under_left, under_right, *rows):
         return profile(REST, row("left", 900, total_cycles=900 + under_left),
