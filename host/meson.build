@@ -7,6 +7,7 @@ host_libraries = [
   dependency('jansson'),
   dependency('zlib'),
   dependency('inih'),
+  dependency('threads').partial_dependency(link_args: true),
   cc.find_library('capstone', has_headers: 'capstone/capstone.h').partial_dependency(), # dlopen
   cc.find_library('iberty', has_headers: 'libiberty/libiberty.h'),
   cc.find_library('m'),

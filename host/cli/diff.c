@@ -13,6 +13,7 @@
 #include "support/path.h"
 #include "support/suggest.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -138,13 +139,39 @@ static void prepare_outputs(struct settings *settings, char *const *inputs)
     quoting_check(settings->source_folder, has_html);
 }
 
-static void read_profile(const char *path, struct profile *profile)
-{
+struct reading {
+    const char *path;
+    struct profile profile;
     struct error error;
-    if (!input_read(path, NULL, NULL, &(struct capture_request){0}, profile, &error)) {
-        cli_fail("%s", error.text);
+    bool has_failed;
+};
+
+static void *read_profile(void *user)
+{
+    struct reading *self = user;
+    self->has_failed = !input_read(self->path, NULL, NULL, &(struct capture_request){0},
+                                   &self->profile, &self->error);
+    if (!self->has_failed) {
+        profile_name_functions(&self->profile, NULL);
     }
-    profile_name_functions(profile, NULL);
+    return NULL;
+}
+
+/* Reading is most of the time, so both are read at once. The old one may have no path. */
+static void read_profiles(struct reading *older, struct reading *newer)
+{
+    pthread_t thread;
+    int failure = older->path ? pthread_create(&thread, NULL, read_profile, older) : 0;
+    if (failure) {
+        cli_fail("cannot start a thread: %s", strerror(failure));
+    }
+    read_profile(newer);
+    if (older->path) {
+        pthread_join(thread, NULL);
+    }
+    if (older->has_failed || newer->has_failed) {
+        cli_fail("%s", (older->has_failed ? older : newer)->error.text);
+    }
 }
 
 /* What decides the status is never only in a file. */
@@ -206,21 +233,19 @@ static enum cli_status compare(int argc, char **argv)
         cli_fail("%s", error.text);
     }
 
-    struct profile older = {0};
-    struct profile newer = {0};
-    if (has_old) {
-        read_profile(paths[0], &older);
-    }
-    read_profile(paths[has_old], &newer);
-    struct diff diff = diff_make(has_old ? &older : NULL, &newer, &settings.options);
+    struct reading older = {.path = has_old ? paths[0] : NULL};
+    struct reading newer = {.path = paths[has_old]};
+    read_profiles(&older, &newer);
+    struct diff diff =
+        diff_make(has_old ? &older.profile : NULL, &newer.profile, &settings.options);
     budgets_check(&budgets, &diff);
     write_outputs(&settings, &diff);
 
     enum cli_status status = diff_count_failures(&diff) ? CLI_CHECK_FAILED : CLI_FINE;
     diff_free(&diff);
     budgets_free(&budgets);
-    profile_free(&older);
-    profile_free(&newer);
+    profile_free(&older.profile);
+    profile_free(&newer.profile);
     free(settings.outputs.items);
     return status;
 }
