@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The manual's CI jobs, and this project's own gate, each on a change that is slower."""
 
+import json
 import os
 import re
 import subprocess
@@ -44,11 +45,23 @@ def test_a_job_fails_a_slower_change(tmp_path, job, turns, status):
         (folder / "Makefile").write_text(MAKEFILE % commit)
         tool(*git, "add", ".")
         tool(*git, "commit", "-m", commit)
-    done = shell(script, folder, RUN=variables["RUN"], TMPDIR=str(tmp_path), BASE="HEAD~",
+    done = shell(script, folder, RUN=variables["RUN"], TMPDIR=str(tmp_path),
                  CI_MERGE_REQUEST_DIFF_BASE_SHA="HEAD~")
     assert done.returncode == status, done.stdout
     assert bool(re.search(r"FAIL .* checksum", done.stdout)) == bool(status)
     assert "checksum" in (folder / report).read_text()
+
+
+@pytest.mark.parametrize("comments, request_", [
+    ([("Bot", "Coverage"), ("User", "### Cycles?")], "7/comments --method POST"),
+    ([("Bot", "### Cycles of x"), ("Bot", "Coverage")], "comments/0 --method PATCH")])
+def test_the_job_replaces_only_its_own_comment(tmp_path, comments, request_):
+    (tmp_path / "comments").write_text(json.dumps([
+        {"id": index, "user": {"type": kind}, "body": body}
+        for index, (kind, body) in enumerate(comments)]))
+    mock = 'gh() { if [[ $4 == --jq ]]; then jq "$5" comments; else echo "$@"; fi; }\n'
+    done = shell(mock + STEPS["Comment"], tmp_path, GITHUB_REPOSITORY="a/b", NUMBER="7")
+    assert done.stdout == f"api repos/a/b/issues/{request_} --field body=@cycles.md --silent\n"
 
 
 def test_the_jobs_install_what_the_build_needs():
