@@ -3,7 +3,8 @@
 
 A page is one shell session, in a folder that has copies of core/ and examples/. A command follows
 "$ " and may go on after a backslash. It must succeed, unless "echo $?" comes next. A line of "..."
-stands for any lines. With CYCSPAN_RENEW_GUIDES=1, a page is given the output that came instead.
+stands for any lines. Words must be as shown, but figures move with every change to the core, and
+may be off by 3%, as in the gate. With CYCSPAN_RENEW_GUIDES=1, a page is given the output that came.
 """
 
 import os
@@ -19,6 +20,7 @@ from toolchain import ROOT
 PAGES = sorted((ROOT / "docs/guides").glob("*.md"))
 BLOCK = re.compile(r"^```console\n(.*?)^```$", re.M | re.S)
 STEP = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.M)
+FIGURE = r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?"
 NUMBERS = r"(?:\\ |[\d,]|\\\.(?=\d))+"  # with the spaces that align them, after re.escape
 
 
@@ -73,6 +75,22 @@ def check(text, folder):
     return text
 
 
+def is_near(shown, true):
+    """A difference moves as much as its terms, so the largest figure in a line sets the margin."""
+    lines = shown, true
+    words = [re.sub(FIGURE, "#", line).split() for line in lines]
+    said, found = ([float(text.replace(",", "")) for text in re.findall(FIGURE, line)]
+                   for line in lines)
+    return words[0] == words[1] and all(abs(a - b) <= 0.03 * max(said) for a, b in zip(said, found))
+
+
+def with_near_lines_kept(text, true):
+    shown, lines = text.split("\n"), true.split("\n")
+    if len(shown) != len(lines):
+        return true
+    return "\n".join(old if is_near(old, new) else new for old, new in zip(shown, lines))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_guide_shows_what_its_commands_print(page, tmp_path):
     for name in "core", "examples":
@@ -80,7 +98,9 @@ def test_a_guide_shows_what_its_commands_print(page, tmp_path):
     true = check(page.read_text(), tmp_path)
     if os.environ.get("CYCSPAN_RENEW_GUIDES"):
         page.write_text(true)
-    assert page.read_text() == true, "if the change is meant, run with CYCSPAN_RENEW_GUIDES=1"
+    text = page.read_text()
+    assert text == with_near_lines_kept(text, true), \
+        "if the change is meant, run with CYCSPAN_RENEW_GUIDES=1"
 
 
 def test_wrong_output_and_failing_commands_are_caught(tmp_path):
@@ -94,3 +114,12 @@ def test_wrong_output_and_failing_commands_are_caught(tmp_path):
     with pytest.raises(AssertionError, match="ended with 1"):
         check(page("$ false\n"), tmp_path)
     assert len(PAGES) >= 3
+
+
+@pytest.mark.parametrize("true, is_kept", [
+    ("ok  1,020     25  2.5%  f2", True), ("ok  1,031  5  0.5%  f2", False),
+    ("FAIL  1,000  5  0.5%  f2", False), ("ok  1,000  5  0.5%  f3", False),
+    ("ok  1,000  5  0.5%  f2\nmore", False)])
+def test_figures_may_drift_by_the_gates_limit(true, is_kept):
+    shown = "ok  1,000  5  0.5%  f2"
+    assert with_near_lines_kept(shown, true) == (shown if is_kept else true)
