@@ -36,7 +36,8 @@ struct figure diff_figure_growth(const struct diff_row *row)
     struct figure figure = {"new"};
     double percent = 100 * row->growth;
     if (fabs(percent) < 0.005) {
-        return (struct figure){"0%"};
+        return diff_fails(row->verdict) && percent > 0 ? (struct figure){"<0.01%"}
+                                                       : (struct figure){"0%"};
     }
     if (isfinite(percent)) {
         snprintf(figure.text, sizeof figure.text, "%+.*f%%", fabs(percent) < 10 ? 2 : 1, percent);

@@ -296,3 +296,9 @@ def test_dumps_of_as_many_whole_calls_did_equal_work(gate):
                        row("work", 100_000, calls))
 
     assert gate(dump(5), dump(5))["passed"] and gate(dump(5), dump(4)).causes == ["work"]
+
+
+def test_a_limit_of_nothing_fails_one_cycle_and_shows_it(gate):
+    paths = gate.save(profile(REST), profile(row("rest", 1_000_001, 100)))
+    table = gate.cycspan("diff", *paths, "--fail-over", "0%", status=1).stdout
+    assert re.search(r"FAIL .* [+]1 +<0.01% +rest", table)
