@@ -17,7 +17,9 @@ test_packages=("${demo_packages[@]}"
     chromium chromium-driver python3-selenium fonts-dejavu-core
     golang-go valgrind cmark-gfm python3-jsonschema libdevel-nytprof-perl
     python3-junitparser python3-yaml jq
-    cmake make git zsh fish bash-completion mandoc)
+    cmake make git zsh fish bash-completion mandoc nodejs)
+# Node's own builds bring their npm, and conflict with Debian's.
+command -v npm >/dev/null || test_packages+=(npm)
 release_packages=("${demo_packages[@]}"
     build-essential debhelper lintian git python3-pytest)
 lint_packages=("${test_packages[@]}"
@@ -48,11 +50,16 @@ quietly() {
     said=$("$@" 2>&1) || { echo "$said" >&2; return 1; }
 }
 
-# The tests open exports in it. Debian does not package it, and Node's own builds bring their npm.
+# The tests open exports in it, and call this side by side. Debian does not package it.
 install_speedscope() {
-    [[ ! -d $root/build/npm/node_modules/speedscope ]] || return 0
-    command -v npm >/dev/null || install_missing npm
-    quietly npm install --prefix "$root/build/npm" --ignore-scripts --no-audit speedscope@1.25.0
+    local folder=$root/build/npm
+    mkdir -p "$folder"
+    (
+        flock 9
+        [[ ! -f $folder/installed ]] || exit 0
+        quietly npm install --prefix "$folder" --ignore-scripts --no-audit speedscope@1.25.0
+        touch "$folder/installed"
+    ) 9>"$folder/lock"
 }
 
 # configure FOLDER [OPTION...]: configures a Meson build, whether or not it exists.

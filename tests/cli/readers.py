@@ -3,6 +3,7 @@
 
 import base64
 import csv
+import functools
 import json
 import re
 import subprocess
@@ -14,9 +15,8 @@ from xml.etree import ElementTree
 import jsonschema
 from selenium.webdriver.support.wait import WebDriverWait
 
-from toolchain import ROOT
+from toolchain import ROOT, tool
 
-SPEEDSCOPE = ROOT / "build/npm/node_modules/speedscope/dist/release"
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"  # where Debian has it
 
 
@@ -64,9 +64,16 @@ def flame_graph(path):
     return widths
 
 
+@functools.cache
+def speedscope_folder():
+    tool("bash", "-c", 'source "$0" && install_speedscope', ROOT / "scripts/common.sh")
+    return ROOT / "build/npm/node_modules/speedscope/dist/release"
+
+
 def speedscope(path):
     document = json.loads(path.read_text())
-    jsonschema.validate(document, json.loads((SPEEDSCOPE / "file-format-schema.json").read_text()))
+    schema = speedscope_folder() / "file-format-schema.json"
+    jsonschema.validate(document, json.loads(schema.read_text()))
     [profile] = document["profiles"]
     assert sum(profile["weights"]) == profile["endValue"] - profile["startValue"]
     reading = Reading(text=profile["name"])
@@ -203,7 +210,7 @@ def in_speedscope(browser, path):
     loader = path.with_name("loader.js")
     content = base64.b64encode(path.read_bytes()).decode()
     loader.write_text(f"speedscope.loadFileFromBase64({json.dumps(path.name)}, '{content}')")
-    browser.open(SPEEDSCOPE / "index.html", f"localProfilePath={loader}&view=sandwich")
+    browser.open(speedscope_folder() / "index.html", f"localProfilePath={loader}&view=sandwich")
     rows = WebDriverWait(browser.driver, 60, 0.05).until(lambda _: browser.script(
         "return [...document.querySelectorAll('tr')].filter(row => row.querySelector('td'))"
         ".map(row => [...row.cells].map(cell => cell.textContent))"))
