@@ -353,11 +353,22 @@ int main(void) { wait(); return 0; }
     assert branch["stall cycles"] == "branch refill 1,998"
     assert "bne 1b" in page.text("[data-line='2']")
     assert "+4,000" in page.text("[data-line='5']")
+    call, body = (float(page.text(f"[data-line='{line}'] .heat").rstrip("%")) for line in (5, 2))
+    assert call >= body > 90 and " 5 (" in " ".join(page.text(".hottest").split())
 
     page = show("run", elf, tab="source")
     page.press("spin.c")
     assert "--embed-source" in page.text() and "wait" in page.text("[data-line='2']")
     assert "bne 1b" not in (tmp_path / "report.html").read_text()
+
+
+def test_contexts_in_the_flame_graph_are_named_as_in_the_tree(show):
+    page = show(profile(
+        contexts=[{"name": "main", "kind": "main", "cycles": 6000},
+                  {"name": "[sleep]", "kind": "sleep", "cycles": 4000}],
+        functions=[function("main", 2, 1, 6000, 6000), function("[sleep]", 0, 0, 4000, 4000)],
+        nodes=[node(None, 0, 1, 6000), node(None, 1, 0, 4000, context=1)]))
+    assert [page.hover(across, 1)[0] for across in (0.3, 0.8)] == ["main (thread)", "asleep"]
 
 
 def test_a_long_file_opens_at_its_hottest_line(show):

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "export/html/quotes.h"
 
-#include "diff/symbol.h"
 #include "support/file.h"
 #include "support/text.h"
+#include "symbols/symbol.h"
 
 #include <fnmatch.h>
 #include <limits.h>

@@ -69,7 +69,11 @@ function layOutFrames(frames) {
 
 /** @param {Frame} frame */
 function frameName({row, context}) {
-    return row >= 0 ? nameOf(row) : context ? `${context.name} (${context.kind})` : "all";
+    if (!context) {
+        return row >= 0 ? nameOf(row) : "all";
+    }
+    const {name, kind} = context;
+    return kind === "sleep" ? "asleep" : `${name} (${kind === "main" ? "thread" : kind})`;
 }
 
 /** @param {Frame} frame @param {Count} whole */

@@ -101,10 +101,18 @@ function instructionTable(addresses) {
     ], addresses, {page: 40}).element;
 }
 
-/** @param {Line} line @param {number} most cycles on one line @param {boolean} showsInlined */
-function lineRow({number, self, inlined, addresses, defines, text}, most, showsInlined) {
-    const heat = el("td", {class: "heat"}, Boolean(self) && [
-        span("bar", 0, ratio(self, most)), el("span", {}, share(self, profile.total.cycles))]);
+/** A call that was inlined is as hot as the code that it brought in, as in the terminal.
+ * @param {Line} line */
+function heatOf({self, inlined}) {
+    return add(self, inlined);
+}
+
+/** @param {Line} line @param {number} most heat on one line @param {boolean} showsInlined */
+function lineRow(line, most, showsInlined) {
+    const {number, self, inlined, addresses, defines, text} = line;
+    const cycles = heatOf(line);
+    const heat = el("td", {class: "heat"}, Boolean(cycles) && [
+        span("bar", 0, ratio(cycles, most)), el("span", {}, share(cycles, profile.total.cycles))]);
     const row = el("tr", {"data-line": String(number), tabindex: "-1"}, heat,
         el("td", {}, Boolean(self) &&
             (addresses.length ? button(count(self), toggle, "link") : count(self))),
@@ -115,7 +123,7 @@ function lineRow({number, self, inlined, addresses, defines, text}, most, showsI
                 [...new Set([...defines, ...addresses.map(each => each.function)])]
                 .map(nameOf).join(", ")),
         defines.map(each => flagChips(flagsOf(each).filter(flag => flag !== "open")))));
-    row.style.setProperty("--heat", String(Math.sqrt(ratio(self, most))));
+    row.style.setProperty("--heat", String(Math.sqrt(ratio(cycles, most))));
     /** @type {HTMLElement | null} */
     let opened = null;
     function toggle() {
@@ -150,9 +158,9 @@ function remarksOn({quote}) {
  * @param {HTMLElement} holder @param {SourceFile} file @param {number} [around] */
 function showLines(holder, file, around) {
     const lines = [...file.lines.values()].sort((a, b) => a.number - b.number);
-    const most = largest(lines, line => line.self);
+    const most = largest(lines, heatOf);
     const at = lines.findIndex(line =>
-        around ? line.number === around : Number(line.self) === most);
+        around ? line.number === around : Number(heatOf(line)) === most);
     const first = Math.max(0, Math.min(at - LINES_AT_ONCE / 2, lines.length - LINES_AT_ONCE));
     const shown = lines.slice(first, first + LINES_AT_ONCE);
     const showsInlined = lines.some(line => line.inlined);
@@ -169,13 +177,14 @@ function showLines(holder, file, around) {
                 title && el("th", {scope: "col"}, title)))), el("tbody", {}, rows)),
         further("Later lines", lines[first + LINES_AT_ONCE]));
     const legend = profile.addresses && hint("Choose a line's cycles for its instructions." +
-        (showsInlined ? " Inlined cycles are those of code that a call on the line brought in."
+        (showsInlined ? " Inlined cycles are those of code that a call on the line brought in. " +
+            "They count in its share, and again at their own lines."
             : ""));
-    const hottest = lines.filter(line => line.self).sort((a, b) => compare(b.self, a.self)).slice(0,
-        5);
+    const hottest = lines.filter(heatOf).sort((a, b) => compare(heatOf(b), heatOf(a))).slice(0, 5);
     fill(holder, card(el("span", {class: "name"}, file.quote ? file.quote.read_from : file.name),
         remarksOn(file), hottest.length > 1 && el("p", {class: "hottest"}, "Hottest lines",
-            hottest.map(line => button(`${line.number} (${share(line.self, profile.total.cycles)})`,
+            hottest.map(line => button(
+                `${line.number} (${share(heatOf(line), profile.total.cycles)})`,
                 () => showLines(holder, file, line.number).focus(), "link"))),
         listing, legend));
     const row = rows[at - first];
