@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <libiberty/libiberty.h>
 
@@ -20,6 +21,7 @@ struct writer {
     struct graph graph;
     struct positions positions;
     const char **files;
+    char *folder; /* the current one, or NULL */
     bool *is_introduced;
     /* Calls have only one cost, and a viewer would show any other as 0. So the number of calls and
      * the hardware events are further costs only in a profile whose calls are not shown. */
@@ -36,13 +38,22 @@ static void write_name(const char *before, const char *name, FILE *stream)
     free(text);
 }
 
+/* callgrind_annotate drops the current folder from a function's file but not from a callee's, and
+ * would take each function under it for two. */
+static const char *from_folder(const char *folder, const char *file)
+{
+    size_t size = folder ? strlen(folder) : 0;
+    return size && strncmp(file, folder, size) == 0 && file[size] == '/' ? file + size + 1 : file;
+}
+
 /* Every name follows its number, so none can be taken for one. A file's number is its function's.
  */
 static void write_function(struct writer *writer, uint32_t function, bool is_callee)
 {
     const char *keys[2][2] = {{"\nfl=(", "fn=("}, {"cfl=(", "cfn=("}};
     const char *file = writer->files[function];
-    const char *names[] = {file ? file : "???", writer->graph.functions.items[function].label};
+    const char *names[] = {file ? from_folder(writer->folder, file) : "???",
+                           writer->graph.functions.items[function].label};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         put_count(keys[is_callee][i], function + 1, writer->stream);
         if (writer->is_introduced[function]) {
@@ -163,6 +174,24 @@ static void write_event_names(const struct writer *writer)
     putc_unlocked('\n', writer->stream);
 }
 
+/* Without it, callgrind_annotate gives shares of the sum of its rows, even of inclusive ones. */
+static void write_summary(const struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    struct profile_event_count events[PROFILE_MAX_EVENTS] = {0};
+    struct profile_function sum = {.events = events};
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *row = &profile->functions.items[i];
+        sum.calls += row->calls;
+        sum.self_cycles += row->self_cycles;
+        for (size_t event = 0; row->events && event < profile->events.count; event++) {
+            events[event].self += row->events[event].self;
+        }
+    }
+    put_text("summary:", writer->stream);
+    write_row_costs(writer, &sum, sum.self_cycles);
+}
+
 static void write_header(const struct writer *writer, const struct remarks *remarks)
 {
     const char *firmware = writer->profile->firmware;
@@ -174,6 +203,7 @@ static void write_header(const struct writer *writer, const struct remarks *rema
     }
     put_text("positions: instr line\n", writer->stream);
     write_event_names(writer);
+    write_summary(writer);
     write_name("\nob=(1) ", firmware ? firmware : "", writer->stream);
 }
 
@@ -215,12 +245,15 @@ void callgrind_write(const struct profile *profile, const struct export_options 
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         writer.files[i] = position_file(&writer.positions, &profile->functions.items[i], i);
     }
+    writer.folder = get_current_dir_name();
     struct remarks remarks = remarks_of(profile, options, REMARKS_IN_FILE);
     stacks_remark_on_tree(&writer.tree, profile, &remarks);
+    remarks_add_other_lists(&remarks, profile);
     write_header(&writer, &remarks);
     write_body(&writer);
 
     remarks_free(&remarks);
+    free(writer.folder);
     free(writer.files);
     free(writer.is_introduced);
     positions_free(&writer.positions);

@@ -202,6 +202,7 @@ static void remark_on_rows(const struct profile *profile, struct remarks *remark
                          "as f.part.0, unless it gets -S with this list: (nm FIRMWARE.elf | sed "
                          "'s/ W / T /'; echo fffffffe T end)");
     remarks_add_untimed(remarks, profile);
+    remarks_add_other_lists(remarks, profile);
 }
 
 bool gmon_accepts(const struct profile *profile, const struct export_options *options,

@@ -82,6 +82,23 @@ void remarks_add(struct remarks *remarks, const char *format, ...)
     free(text);
 }
 
+void remarks_add_other_lists(struct remarks *remarks, const struct profile *profile)
+{
+    const struct {
+        const char *name;
+        size_t count;
+    } lists[] = {{"operators", profile->operators.count + profile->operator_tags.count},
+                 {"counters", profile->counters.count},
+                 {"snapshots", profile->snapshots.count}};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (lists[i].count > 0) {
+            remarks_add(remarks,
+                        "The profile's %s are left out: the table, html and csv have them.",
+                        lists[i].name);
+        }
+    }
+}
+
 void remarks_add_untimed(struct remarks *remarks, const struct profile *profile)
 {
     size_t count = 0;

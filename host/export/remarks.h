@@ -23,6 +23,9 @@ struct remarks remarks_of(const struct profile *profile, const struct export_opt
 void remarks_add(struct remarks *remarks, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* For a format that has only functions: remarks on the profile's other lists. */
+void remarks_add_other_lists(struct remarks *remarks, const struct profile *profile);
+
 /* For a format that weighs by cycles: remarks on any rows that have only calls. */
 void remarks_add_untimed(struct remarks *remarks, const struct profile *profile);
 

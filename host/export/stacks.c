@@ -112,6 +112,7 @@ struct stacks stacks_make(const struct profile *profile, enum stacks_roots roots
         prepare_tree(&stacks, roots, remarks);
     }
     stacks_remark_on_tree(&stacks.tree, profile, remarks);
+    remarks_add_other_lists(remarks, profile);
     return stacks;
 }
 

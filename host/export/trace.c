@@ -311,6 +311,7 @@ void trace_write(const struct profile *profile, const struct export_options *opt
     if (profile->halt.last_events.count > 0) {
         write_last_events(&writer);
     }
+    remarks_add_other_lists(&remarks, profile);
     write_remarks(&writer, &remarks);
     put_text("\n]}\n", stream);
     remarks_free(&remarks);

@@ -137,6 +137,29 @@ def test_totals_that_folded_recursion_changes_are_owned_up_to(firmware, cycspan,
     assert "some functions (1), such as c" in said
 
 
+def test_callgrind_annotate_gives_shares_of_the_run(export):
+    subject, path, _ = export("work", "callgrind")
+    share = 100 * subject.figures("total_cycles")["main"] / subject.profile["total"]["cycles"]
+    text = readers.output_of("callgrind_annotate", "--inclusive=yes", "--auto=no", path)
+    assert re.search(rf"\( ?{share:.2f}%\) +\S*:main ", text)
+
+
+def test_callgrind_annotate_lists_a_function_once_from_the_projects_folder(export, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    text = readers.callgrind(export("modelled", "callgrind")[1], "--tree=caller").text
+    assert len(re.findall(r"\* +\S*:scheduler_start\b", text)) == 1
+    assert re.search(r"< .*:main \(1x\).*\n.*\* +examples/rtos/scheduler.c:scheduler_start", text)
+
+
+@pytest.mark.parametrize("format", [*STACK_READERS, "trace", "gmon"])
+def test_lists_that_a_format_leaves_out_are_named(export, format):
+    subject, _, said = export("events", format)
+    for section in ["operators", "counters", "snapshots"]:
+        assert (f"{section} are left out" in said) == bool(subject.profile.get(section))
+    assert "are left out: the table" in said
+    assert "are left out: the table" not in export("work", format)[2]
+
+
 def test_flamegraph_draws_our_totals(export):
     subject, path, _ = export("modelled", "folded")
     widths = readers.flame_graph(path)
