@@ -268,6 +268,7 @@ static enum cli_status capture(int argc, char **argv)
     settle(&settings);
     struct session session = {.settings = &settings};
     struct image *image = settings.elf ? image_open(settings.elf, &session.error) : NULL;
+    destination_check_names(&settings.destination, image);
     settings.board.image = session.image = image;
     if (image || !settings.elf) {
         session.board = settings.serial ? serial_create(&settings.board)

@@ -6,6 +6,7 @@
 #include "export/output.h"
 #include "export/ranking.h"
 #include "export/tools.h"
+#include "profile/choose.h"
 #include "profile/json.h"
 #include "profile/names.h"
 #include "support/suggest.h"
@@ -152,6 +153,23 @@ static void replace_alias(const struct image *image, const char **typed)
     }
 }
 
+static void check_name(struct image *image, const char *option, const char *typed)
+{
+    struct error error;
+    replace_alias(image, &typed);
+    if (image && typed && !choice_is_in_firmware(image, typed, option, &error)) {
+        cli_fail("%s", error.text);
+    }
+}
+
+void destination_check_names(const struct destination *destination, struct image *image)
+{
+    const struct view_choice *views = &destination->options.views;
+    check_name(image, "--callers", views->callers);
+    check_name(image, "--callees", views->callees);
+    check_name(image, "--annotate", views->annotate);
+}
+
 static void check_data(struct destination *destination, const struct profile *profile,
                        const struct image *image)
 {
@@ -164,7 +182,10 @@ static void check_data(struct destination *destination, const struct profile *pr
         if (destination->is_only_copy) {
             rescue(profile);
         }
-        cli_fail("%s", error.text);
+        if (!destination->must_tell_end || !destination->format->has_views) {
+            cli_fail("%s", error.text);
+        }
+        destination->lacks_view = true;
     }
     const char *obstacle = ranking_obstacle(profile, &options->rows);
     if (obstacle && !options->views.inlined) {

@@ -17,8 +17,10 @@ struct destination {
     const char *source_folder;
     const struct export_format *format;
     struct export_options options;
-    bool is_watched;   /* a live view follows the sort and the filters, whatever the format */
-    bool is_only_copy; /* so a profile that the format refuses is saved as JSON */
+    bool is_watched;    /* a live view follows the sort and the filters, whatever the format */
+    bool is_only_copy;  /* so a profile that the format refuses is saved as JSON */
+    bool must_tell_end; /* so a report is written even if a view's function is not in it */
+    bool lacks_view;    /* set if that happened */
 };
 
 extern const struct cli_option destination_options[];
@@ -35,6 +37,9 @@ void destination_protect(const char *path, const char *input);
 
 /* Settles the format, and exits if the profile could not be written. Call it before long work. */
 void destination_prepare(struct destination *destination);
+
+/* Exits if a view names a function that the firmware lacks. `image` may be NULL. */
+void destination_check_names(const struct destination *destination, struct image *image);
 
 /* Whether what will be written needs DWARF, and costs by address. */
 bool destination_shows_source(const struct destination *destination);

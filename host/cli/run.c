@@ -57,6 +57,7 @@ static enum cli_status run(int argc, char **argv)
     }
     emulation.options.lists_addresses = destination_shows_source(&destination);
     emulation_open(&emulation, path);
+    destination_check_names(&destination, emulation.image);
     destination_protect(destination.path, emulation.console.path);
     emulation_protect_inputs(&emulation, destination.path);
 
@@ -77,12 +78,14 @@ static enum cli_status run(int argc, char **argv)
         emulation_explain_end(&profile);
         destination.options.has_told_end = true;
     }
+    destination.options.views.iteration = loop.function != NULL;
+    destination.must_tell_end = profile.end != PROFILE_END_WHOLE;
     destination_write(&destination, &profile, emulation.image);
     emulation_close(&emulation);
 
     enum cli_status status = emulation_status(&profile);
     profile_free(&profile);
-    return status;
+    return status == CLI_FINE && destination.lacks_view ? CLI_BAD_INPUT : status;
 }
 
 const struct cli_command run_command = {

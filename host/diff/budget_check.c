@@ -2,10 +2,10 @@
 /* Holds a profile to its budgets. A limit holds only if the data shows that it does. */
 #include "diff/budget.h"
 
-#include "diff/symbol.h"
 #include "support/hash.h"
 #include "support/suggest.h"
 #include "support/text.h"
+#include "symbols/symbol.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -172,12 +172,15 @@ static void weigh_call(const struct profile_function *row, struct finding *findi
     }
 }
 
-/* DWARF may have no more of a copy's name than its last word. */
+/* DWARF may have a copy's name with no parameters, or no more of it than its last word. */
 static bool may_be_called(const char *copy, const char *name)
 {
-    char *short_name = symbol_without_signature(copy);
-    bool fits = !strpbrk(copy, ":(") || strcmp(copy, name) == 0 || strcmp(short_name, name) == 0;
+    char *short_copy = symbol_without_signature(copy);
+    char *short_name = symbol_without_signature(name);
+    bool fits = !strpbrk(copy, ":(") || strcmp(copy, name) == 0 || strcmp(short_copy, name) == 0 ||
+                strcmp(copy, short_name) == 0;
     free(short_name);
+    free(short_copy);
     return fits;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "diff/copies.h"
 
-#include "diff/symbol.h"
+#include "symbols/symbol.h"
 
 #include <stdlib.h>
 #include <string.h>

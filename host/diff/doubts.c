@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* What makes two profiles unfit to compare, or one unfit to prove a limit. */
 #include "diff/steps.h"
-#include "diff/symbol.h"
 #include "support/text.h"
+#include "symbols/symbol.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "diff/family.h"
 
-#include "diff/symbol.h"
+#include "symbols/symbol.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 /* Measures each fold's inlined copy, by the instructions that DWARF says are its own. */
 #include "diff/copies.h"
 #include "diff/search.h"
-#include "diff/symbol.h"
 #include "support/hash.h"
+#include "symbols/symbol.h"
 
 #include <math.h>
 

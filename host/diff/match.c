@@ -3,8 +3,8 @@
  * gives a key to those that are still single, and pairs equal keys. */
 #include "diff/family.h"
 #include "diff/steps.h"
-#include "diff/symbol.h"
 #include "support/text.h"
+#include "symbols/symbol.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -36,6 +36,7 @@ enum group_key {
 /* Zeroed, it is the default table. Functions are named as the user typed them. */
 struct view_choice {
     bool tree, inlined;
+    bool iteration; /* it was asked for, so it stays beside the other views */
     enum group_key group;
     const char *callers, *callees, *annotate;
     const char *source_folder; /* NULL: where the firmware was built, or else the current one */

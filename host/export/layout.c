@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "export/layout.h"
 
+#include "export/brief.h"
 #include "export/markdown.h"
 #include "support/text.h"
 
@@ -198,22 +199,47 @@ static bool drop_a_column(struct grid *grid)
     return chosen != NULL;
 }
 
+/* The size of what a tree or a group puts before a name: guides, and perhaps a depth. */
+static size_t indent_size(const char *name)
+{
+    size_t size = strspn(name, " |`-");
+    size_t digits = name[size] == '[' ? strspn(name + size + 1, "0123456789") : 0;
+    return digits && strncmp(name + size + 1 + digits, "] ", 2) == 0 ? size + digits + 3 : size;
+}
+
+static char *make_brief(const char *name, size_t size, size_t room)
+{
+    size_t indent = MIN(indent_size(name), size);
+    char *whole = xstrndup(name + indent, size - indent);
+    char *brief = brief_name(whole, room - MIN(indent, room));
+    char *cell = text_format("%.*s%s", (int)indent, name, brief);
+    free(brief);
+    free(whole);
+    return cell;
+}
+
 /* What ranking_tell_apart added to a name stays, and so does the end of a path. */
-static char *shorten(const char *name, size_t room, bool has_paths)
+static char *shorten(const char *name, size_t room, const struct grid_heading *heading)
 {
     if (text_width(name) <= room) {
         return xstrdup(name);
     }
-    room -= strlen(ELLIPSIS);
-    if (has_paths && *name != ' ' && strchr(name, '/')) {
-        const char *end = name + text_fit(name, text_width(name) - room);
-        return concat(ELLIPSIS, text_width(end) > room ? end + text_fit(end, 2) : end, NULL);
+    size_t cut_room = room - strlen(ELLIPSIS);
+    if (heading->has_paths && *name != ' ' && strchr(name, '/')) {
+        const char *end = name + text_fit(name, text_width(name) - cut_room);
+        return concat(ELLIPSIS, text_width(end) > cut_room ? end + text_fit(end, 2) : end, NULL);
     }
     const char *at = strrchr(name, '@');
     const char *tail =
-        at && at > name && at[-1] == ' ' && text_width(at) + GAP < room ? at - 1 : "";
-    return text_format("%.*s%s%s", (int)text_fit(name, room - text_width(tail)), name, ELLIPSIS,
-                       tail);
+        at && at > name && at[-1] == ' ' && text_width(at) + GAP < cut_room ? at - 1 : "";
+    size_t size = strlen(name) - strlen(tail);
+    char *head = heading->has_functions ? make_brief(name, size, room - text_width(tail))
+                                        : xstrndup(name, size);
+    if (text_width(head) + text_width(tail) <= room) {
+        return reconcat(head, head, tail, NULL);
+    }
+    head[text_fit(head, cut_room - text_width(tail))] = '\0';
+    return reconcat(head, head, ELLIPSIS, tail, NULL);
 }
 
 struct printer {
@@ -291,7 +317,7 @@ static void print_row(const struct printer *printer, size_t row)
     if (!printer->names->heading.is_text) {
         spaces += printer->names->width - text_width(printer->names->cells.items[row]);
     }
-    char *name = shorten(printer->names->cells.items[row], room, printer->names->heading.has_paths);
+    char *name = shorten(printer->names->cells.items[row], room, &printer->names->heading);
     put_cell(printer, row, printer->names, name, &spaces);
     if (printer->notes && *printer->notes->cells.items[row]) {
         print_note(printer, row,

@@ -43,10 +43,15 @@ struct grid_heading {
     bool is_text;         /* aligned left */
     unsigned dispensable; /* on a narrow page the highest goes first; 0 stays */
     bool has_paths;       /* a name that is too long loses its start, if it has a slash */
+    bool has_functions;   /* and a function's, perhaps indented, loses its least telling parts */
     bool is_note;         /* it follows the names, and goes on a further line if it must */
     enum ink ink;
 };
 
+#define GRID_FUNCTIONS(title)                                                                      \
+    {                                                                                              \
+        .text = (title), .is_text = true, .has_functions = true                                    \
+    }
 #define GRID_FLAGS                                                                                 \
     {                                                                                              \
         .text = "flags", .is_text = true, .ink = INK_CAUTION                                       \

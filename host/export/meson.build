@@ -1,7 +1,7 @@
 host_sources += files('calls.c', 'figures.c', 'format.c', 'layout.c', 'loop.c', 'output.c',
   'ranking.c', 'table.c',
   'wording.c')
-host_sources += files('escape.c', 'graph.c', 'markdown.c', 'tree.c')
+host_sources += files('brief.c', 'escape.c', 'graph.c', 'markdown.c', 'tree.c')
 host_sources += files('callgrind.c', 'csv.c', 'folded.c', 'gmon.c', 'position.c', 'pprof.c',
   'remarks.c', 'speedscope.c', 'stacks.c', 'trace.c')
 host_sources += files('snapshots.c')

@@ -63,11 +63,14 @@ void ranking_write_summary(const struct profile *profile, const struct profile_f
                            const struct page *page)
 {
     uint64_t count = row->samples ? row->samples : row->calls;
-    char *text = concat(figure_count(count).text, row->samples ? " sample" : " call",
-                        figure_plural(count), NULL);
+    char *text = count || profile_is_function(row) || row->untimed
+                     ? concat(figure_count(count).text, row->samples ? " sample" : " call",
+                              figure_plural(count), NULL)
+                     : xstrdup("");
     if (!row->untimed) {
-        text = reconcat(text, text, ", ", figure_count(row->self_cycles).text, " self cycles (",
-                        figure_share(row->self_cycles, profile->cycles).text, ")", NULL);
+        text = reconcat(text, text, *text ? ", " : "", figure_count(row->self_cycles).text,
+                        " self cycles (", figure_share(row->self_cycles, profile->cycles).text, ")",
+                        NULL);
     }
     if (!row->untimed && !row->samples) {
         text = reconcat(text, text, ", ", figure_count(row->total_cycles).text, " in total (",

@@ -68,6 +68,7 @@ static void write_heading(const struct table *table)
 static void flush_with_names(const struct table *table, struct grid *grid)
 {
     grid_add_column(grid, "function", true, 0);
+    ARRAY_LAST(grid->columns).heading.has_functions = true;
     for (size_t i = 0; i < table->ranking.shown; i++) {
         grid_add_cell(grid, table->ranking.rows.items[i].label);
     }
@@ -110,7 +111,7 @@ static void write_functions(const struct table *table)
         {.text = "min", .dispensable = 5},
         {.text = "max", .dispensable = sort == SORT_MAX ? 0 : 4},
         GRID_FLAGS,
-        {.text = "function", .is_text = true},
+        GRID_FUNCTIONS("function"),
     };
     const struct ranking *ranking = &table->ranking;
     if (table->profile->functions.count == 0) {

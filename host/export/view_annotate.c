@@ -241,16 +241,15 @@ bool view_annotate(const struct view *view, struct error *error)
                 location->file == PROFILE_NONE ? NULL : code->files.items[location->file], i);
         }
     }
-    size_t row;
-    size_t location;
-    if (!choice_finish(&choice, "--annotate", &row, &location, error)) {
-        return false;
+    bool is_found = choice_finish(&choice, "--annotate", error);
+    for (size_t i = 0; view->page.stream && i < choice.candidates.count; i++) {
+        const struct choice_candidate *chosen = &choice.candidates.items[i];
+        if (chosen->is_inlined) {
+            annotate_inlined(view, chosen->name);
+        } else {
+            annotate_row(view, (uint32_t)chosen->index);
+        }
     }
-    if (view->page.stream && row != CHOICE_NONE) {
-        annotate_row(view, (uint32_t)row);
-    }
-    if (view->page.stream && location != CHOICE_NONE) {
-        annotate_inlined(view, code->locations.items[location].inlined);
-    }
-    return true;
+    free(choice.candidates.items);
+    return is_found;
 }

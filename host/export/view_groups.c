@@ -206,7 +206,7 @@ static void write_groups(struct grouping *grouping, const char *kind)
         {.text = "self", .dispensable = 1},
         {.text = "functions", .dispensable = 3},
         GRID_FLAGS,
-        {.text = kind, .is_text = true, .has_paths = true},
+        {.text = kind, .is_text = true, .has_paths = true, .has_functions = true},
     };
     struct ranking groups = {0};
     for (size_t i = 0; i < grouping->groups.count; i++) {
@@ -240,10 +240,26 @@ static void write_groups(struct grouping *grouping, const char *kind)
     free(folder);
 }
 
+static void write_unlisted(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    uint64_t left = profile->cycles;
+    for (size_t i = 0; i < profile->contexts.count; i++) {
+        left -= MIN(profile->contexts.items[i].cycles, left);
+    }
+    if (left > 0) {
+        page_paragraph(&view->page, "",
+                       "The other %s cycles (%s) are in no listed context: they may be the "
+                       "profiler's own, or of tasks that have ended.",
+                       figure_count(left).text, figure_share(left, profile->cycles).text);
+    }
+}
+
 static void write_caveat(const struct view *view, enum group_key key)
 {
     const struct profile *profile = view->profile;
     if (key == GROUP_CONTEXT && profile->nodes.count == 0) {
+        write_unlisted(view);
         page_paragraph(&view->page, "",
                        "This profile does not split a function's figures by context%s. 'cycspan "
                        "run' does.",

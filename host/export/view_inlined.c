@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The function table as the source has it: inlined code is taken from its host, and has a row. */
+#include "export/brief.h"
 #include "export/figures.h"
 #include "export/ranking.h"
 #include "export/views.h"
@@ -86,7 +87,7 @@ static void write_rows(const struct view *view, const struct ranking *ranking, c
         {.text = "self", .dispensable = 1},
         {.text = "with inlined", .dispensable = view->options->rows.sort == SORT_TOTAL ? 0 : 2},
         GRID_FLAGS,
-        {.text = "function", .is_text = true},
+        GRID_FUNCTIONS("function"),
         {.text = "inlined", .is_text = true, .is_note = true},
     };
     uint64_t whole = view->profile->cycles;
@@ -96,9 +97,10 @@ static void write_rows(const struct view *view, const struct ranking *ranking, c
         const struct entry *entry = (const struct entry *)ranking->rows.items[i].function;
         const struct profile_function *row = &entry->row;
         char *others = text_format(" and %u more", entry->hosts - 1);
-        char *note = entry->hosts ? concat("in ", labels[entry->costliest_host],
-                                           entry->hosts > 1 ? others : "", NULL)
-                                  : NULL;
+        char *host = brief_name(labels[entry->costliest_host],
+                                view->page.width ? view->page.width / 5 : SIZE_MAX);
+        char *note =
+            entry->hosts ? concat("in ", host, entry->hosts > 1 ? others : "", NULL) : NULL;
         grid_add_row(&grid, ink_of_share(row->self_cycles, whole),
                      GRID_CELLS(figure_share(row->self_cycles, whole).text,
                                 figure_count(row->self_cycles).text,
@@ -106,6 +108,7 @@ static void write_rows(const struct view *view, const struct ranking *ranking, c
                                 GRID_IF(row->flags, figure_flags(row->flags)),
                                 ranking->rows.items[i].label, note));
         free(note);
+        free(host);
         free(others);
     }
     page_section(&view->page, "Self cycles, with inlined functions apart from their hosts");

@@ -28,8 +28,7 @@ struct neighbours {
     struct ranking_rest rest;
 };
 
-static bool choose(const struct graph *graph, const char *typed, const char *option,
-                   uint32_t *function, struct error *error)
+static struct choice offer_functions(const struct graph *graph, const char *typed)
 {
     struct choice choice = {.typed = typed};
     for (size_t i = 0; i < graph->functions.count; i++) {
@@ -37,11 +36,7 @@ static bool choose(const struct graph *graph, const char *typed, const char *opt
         choice_offer(&choice, each->row ? each->row->name : each->label,
                      each->row ? each->row->file : NULL, each->address, i);
     }
-    size_t inlined;
-    size_t chosen;
-    bool is_chosen = choice_finish(&choice, option, &chosen, &inlined, error);
-    *function = (uint32_t)chosen;
-    return is_chosen;
+    return choice;
 }
 
 static uint64_t weight_of(const struct neighbours *all, const struct neighbour *neighbour)
@@ -115,7 +110,7 @@ static void write_list(struct neighbours *all)
         {.text = "calls"},
         {.text = "per call", .dispensable = 1},
         GRID_FLAGS,
-        {.text = all->are_callers ? "caller" : "callee", .is_text = true},
+        GRID_FUNCTIONS(all->are_callers ? "caller" : "callee"),
         {.text = "note", .is_text = true, .is_note = true},
     };
     struct grid grid = GRID_WITH(headings);
@@ -185,14 +180,20 @@ bool view_neighbours(const struct view *view, const char *typed, bool are_caller
         profile.nodes.count = profile.arcs.count = 0;
     }
     struct graph graph = graph_make(&profile);
-    struct neighbours all = {.view = view, .graph = &graph, .are_callers = are_callers};
-    bool is_found =
-        choose(&graph, typed, are_callers ? "--callers" : "--callees", &all.function, error);
-    if (is_found && view->page.stream && !graph.has_cycles && graph.edges.count == 0) {
+    struct choice choice = offer_functions(&graph, typed);
+    bool is_found = choice_finish(&choice, are_callers ? "--callers" : "--callees", error);
+    bool has_calls = graph.has_cycles || graph.edges.count > 0;
+    if (is_found && view->page.stream && !has_calls) {
         view_lacks_tree(view);
-    } else if (is_found && view->page.stream) {
-        write_neighbours(&all);
     }
+    for (size_t i = 0; view->page.stream && has_calls && i < choice.candidates.count; i++) {
+        write_neighbours(
+            &(struct neighbours){.view = view,
+                                 .graph = &graph,
+                                 .function = (uint32_t)choice.candidates.items[i].index,
+                                 .are_callers = are_callers});
+    }
+    free(choice.candidates.items);
     graph_free(&graph);
     return is_found;
 }

@@ -89,7 +89,9 @@ static struct grid begin_grid(const char *last_heading)
         {.text = "samples", .dispensable = 2},
         {.text = "main stall", .is_text = true, .dispensable = 2},
         {.text = "line"},
-        {.text = last_heading, .is_text = true},
+        {.text = last_heading,
+         .is_text = true,
+         .has_functions = strcmp(last_heading, "function") == 0},
     };
     struct grid grid = GRID_WITH(headings);
     grid.name_room = GRID_WIDEST_NAMES;

@@ -140,7 +140,7 @@ static void write_nodes(const struct outline *outline)
         {.text = "self", .dispensable = 3},
         {.text = "calls", .dispensable = 2},
         GRID_FLAGS,
-        {.text = "function", .is_text = true},
+        GRID_FUNCTIONS("function"),
     };
     const struct profile *profile = outline->view->profile;
     bool has_contexts = profile->contexts.count > 1;

@@ -1,12 +1,25 @@
 /* SPDX-License-Identifier: MIT */
 #include "export/views.h"
 
+#include "export/loop.h"
+
+/* On a page, a view whose function is missing says so, and the others follow. */
+static bool goes_on(const struct view *view, bool is_found, const struct error *error)
+{
+    if (!is_found && view->page.stream) {
+        page_section(&view->page, "%s", error->text);
+    }
+    return is_found || view->page.stream;
+}
+
 static bool write_named(const struct view *view, struct error *error)
 {
     const struct view_choice *views = &view->options->views;
-    return (!views->callers || view_neighbours(view, views->callers, true, error)) &&
-           (!views->callees || view_neighbours(view, views->callees, false, error)) &&
-           (!views->annotate || view_annotate(view, error));
+    return goes_on(view, !views->callers || view_neighbours(view, views->callers, true, error),
+                   error) &&
+           goes_on(view, !views->callees || view_neighbours(view, views->callees, false, error),
+                   error) &&
+           goes_on(view, !views->annotate || view_annotate(view, error), error);
 }
 
 bool views_accept(const struct profile *profile, const struct export_options *options,
@@ -18,6 +31,9 @@ bool views_accept(const struct profile *profile, const struct export_options *op
 void views_write(const struct view *view)
 {
     const struct view_choice *views = &view->options->views;
+    if (views->iteration) {
+        table_write_loop(view->profile, &view->page);
+    }
     if (views->group) {
         view_groups(view);
     }
@@ -28,9 +44,7 @@ void views_write(const struct view *view)
         view_tree(view);
     }
     struct error error;
-    if (!write_named(view, &error)) {
-        page_section(&view->page, "%s", error.text);
-    }
+    write_named(view, &error);
 }
 
 static void say(const struct view *view, const char *lack, const char *reason)

@@ -66,7 +66,7 @@ static void write_functions(const struct view *view, const struct profile *chang
         {.text = "self/call", .dispensable = 2},
         {.text = "max ever", .dispensable = 3},
         GRID_FLAGS,
-        {.text = "function", .is_text = true},
+        GRID_FUNCTIONS("function"),
     };
     struct grid grid = GRID_WITH(headings);
     for (size_t i = 0; i < ranking.shown; i++) {

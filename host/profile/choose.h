@@ -6,8 +6,7 @@
 
 #include "support/array.h"
 #include "support/error.h"
-
-#define CHOICE_NONE SIZE_MAX
+#include "symbols/image.h"
 
 struct choice_candidate {
     const char *name, *file;
@@ -28,10 +27,14 @@ void choice_offer(struct choice *choice, const char *name, const char *file, uin
 /* Those of one name are one function. */
 void choice_offer_inlined(struct choice *choice, const char *name, const char *file, size_t index);
 
-/* Gives the index of a function, of an inlined one, or of both; CHOICE_NONE for neither. It fails
- * if there is none, or several of a kind. Either way it frees the choice. */
-bool choice_finish(struct choice *choice, const char *option, size_t *function, size_t *inlined,
-                   struct error *error);
+/* Leaves as the candidates, for the caller to free, one function in all its forms: itself and its
+ * copies, such as f.part.0, by address, and then the inlined one. It fails if the name fits no
+ * function, or several; then none is left. */
+bool choice_finish(struct choice *choice, const char *option, struct error *error);
+
+/* Fails if the name could fit nothing in any profile of the firmware. */
+bool choice_is_in_firmware(struct image *image, const char *typed, const char *option,
+                           struct error *error);
 
 /* Whether `typed` is the name, with or without its parameters or a suffix such as .constprop.0. */
 bool choice_is_short_for(const char *typed, const char *name);

@@ -96,6 +96,10 @@ struct image_frames {
  * There are none if DWARF does not say. */
 void image_frames_at(struct image *image, uint64_t address, struct image_frames *frames);
 
+/* Calls `found` for each inlined call in the firmware, with the text that its frames have. */
+void image_find_inlined(struct image *image, void (*found)(void *user, const char *symbol),
+                        void *user);
+
 /* The name as people read it, demangled. The caller frees it. */
 char *image_demangle(const char *symbol);
 char *image_display_name(const struct image_function *function);

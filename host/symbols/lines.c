@@ -148,15 +148,15 @@ bool image_definition_line(struct image *image, uint64_t address, const char **f
     return true;
 }
 
-static const char *symbol_of(Dwarf_Die *die)
+void image_find_inlined(struct image *image, void (*found)(void *user, const char *symbol),
+                        void *user)
 {
-    static const unsigned keys[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
-    const char *name = NULL;
-    for (size_t i = 0; i < COUNT_OF(keys) && !name; i++) {
-        Dwarf_Attribute attribute;
-        name = dwarf_formstring(dwarf_attr_integrate(die, keys[i], &attribute));
+    struct unit *unit;
+    for (size_t number = 0; (unit = unit_with_calls(image, number)); number++) {
+        for (size_t i = 0; i < unit->calls.count; i++) {
+            found(user, scopes_name_call(image, &unit->calls.items[i].die));
+        }
     }
-    return name ? name : "[unnamed]";
 }
 
 void image_frames_at(struct image *image, uint64_t address, struct image_frames *frames)
@@ -170,7 +170,7 @@ void image_frames_at(struct image *image, uint64_t address, struct image_frames 
     }
     for (; index != NO_SPAN; index = unit->calls.items[index].caller) {
         Dwarf_Die *call = &unit->calls.items[index].die;
-        frame.inlined = symbol_of(call);
+        frame.inlined = scopes_name_call(image, call);
         struct image_frame definition;
         if (place_of_die(image, call, DW_AT_decl_file, DW_AT_decl_line, &definition)) {
             frame.defined_in = definition.file;

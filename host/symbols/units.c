@@ -82,23 +82,29 @@ static int index_function(Dwarf_Die *die, void *argument)
     return DWARF_CB_OK;
 }
 
-struct unit *unit_at(struct image *image, uint64_t address)
+static struct line_index *units_of(struct image *image)
 {
-    struct image_reader *reader = image->reader;
-    if (!reader->lines) {
-        reader->lines = index_units(image);
+    if (!image->reader->lines) {
+        image->reader->lines = index_units(image);
     }
-    const struct span *span = span_at(&reader->lines->code, address);
-    if (!span) {
-        return NULL;
-    }
-    struct unit *unit = &reader->lines->units.items[span->index];
+    return image->reader->lines;
+}
+
+static struct unit *with_functions(const struct image *image, struct unit *unit)
+{
     if (!unit->is_indexed) {
         dwarf_getfuncs(&unit->die, index_function, &(struct visit){image, unit}, 0);
         ARRAY_SORT(unit->functions.list, compare_spans);
         unit->is_indexed = true;
     }
     return unit;
+}
+
+struct unit *unit_at(struct image *image, uint64_t address)
+{
+    struct line_index *index = units_of(image);
+    const struct span *span = span_at(&index->code, address);
+    return span ? with_functions(image, &index->units.items[span->index]) : NULL;
 }
 
 struct span *unit_function_at(const struct unit *unit, uint64_t address)
@@ -158,6 +164,16 @@ static void index_calls(const struct image *image, struct unit *unit)
     unit->has_calls = true;
 }
 
+struct unit *unit_with_calls(struct image *image, size_t number)
+{
+    struct line_index *index = units_of(image);
+    struct unit *unit = number < index->units.count ? &index->units.items[number] : NULL;
+    if (unit && !unit->has_calls) {
+        index_calls(image, with_functions(image, unit));
+    }
+    return unit;
+}
+
 size_t unit_call_at(const struct image *image, struct unit *unit, uint64_t address)
 {
     if (!unit->has_calls) {
@@ -187,6 +203,7 @@ void line_index_free(struct line_index *index)
         free(unit->rows.list.items);
         free(unit->paths.items);
     }
+    scopes_free(index);
     free(index->units.items);
     free(index->code.list.items);
     dwarf_end(index->dwarf);

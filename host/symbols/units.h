@@ -43,6 +43,7 @@ struct line_index {
     Dwarf *dwarf;
     ARRAY(struct unit) units;
     struct spans code;
+    struct scoped_name *scoped_names;
 };
 
 /* With its functions indexed; or NULL. */
@@ -52,7 +53,14 @@ struct span *unit_function_at(const struct unit *unit, uint64_t address);
 /* The innermost inlined call at the address, or NO_SPAN. */
 size_t unit_call_at(const struct image *image, struct unit *unit, uint64_t address);
 
+/* The units in order, each with its inlined calls indexed; NULL after the last. */
+struct unit *unit_with_calls(struct image *image, size_t number);
+
 /* The unit that the attribute is in, which after link-time optimisation may be another. */
 struct unit *unit_of(const struct image *image, Dwarf_Attribute *attribute);
+
+/* The symbol of an inlined call's function, or else its name and scopes. It is the image's. */
+const char *scopes_name_call(struct image *image, Dwarf_Die *call);
+void scopes_free(struct line_index *index);
 
 #endif

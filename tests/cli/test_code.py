@@ -203,7 +203,8 @@ def test_lines_and_inlined_frames_are_those_of_addr2line(cycspan, firmware, sour
         assert [frame[1:] for frame in ours] == [frame[1:] for frame in theirs]
         # For an innermost C++ function with no mangled name, addr2line gives its host's.
         first = bool(theirs) and theirs[0][0] == profile["functions"][row["function"]]["name"]
-        assert ours[first:] == theirs[first:]
+        for (name, *_), (plain, *_) in zip(ours[first:], theirs[first:]):
+            assert name == plain or name.endswith(f"::{plain}")  # it gives those no scope either
     assert max(map(len, expected.values())) >= 3
 
 

@@ -14,6 +14,7 @@ from collections import Counter
 
 import pytest
 
+from pages import flat, function
 from terminal import on_terminal
 from toolchain import ROOT, Source, tool
 
@@ -414,6 +415,14 @@ def test_a_measured_profile_has_groups_and_says_what_it_lacks(cycspan, rounds):
     assert "No source files are known" in done.stdout and "matches nothing" in done.stderr
 
 
+@pytest.mark.parametrize("cycles, words", [(700, ["300 cycles (30.0%)"]), (1000, [])])
+def test_cycles_in_no_context_are_owned_up_to(cycspan, cycles, words):
+    content = flat(function("f", 2, 1, 1000, 1000), source="measured",
+                   contexts=[{"name": "main", "kind": "main", "cycles": cycles}])
+    text = cycspan("report", "-", "--group", "context", input=json.dumps(content)).stdout
+    assert re.findall("The other (.*) are in no listed context", text) == words
+
+
 def test_call_counts_have_callers_and_groups_but_no_cycles(cycspan, rounds):
     log = rounds(core=True, cflags=["-pg"], config={"ARCS": 64})
     text = cycspan("report", *log, "--callees", "main", "--tree", "--group", "file").stdout
@@ -476,7 +485,8 @@ def test_capture_shows_a_view_and_keeps_the_profile_if_a_name_is_wrong(cycspan, 
     watched = capture("--watch", "--count", "1", "--filter", "file:live_rounds.c",
                       "--exclude", "often", "-o", "all.json")
     assert " seldom" in watched and " often" not in watched
-    assert "did you mean often?" in capture("--annotate", "oftne")
+    assert "did you mean often?" in capture("--annotate", "oftne")  # before any reading
+    assert "lists only what ran" in capture("--annotate", "Reset_Handler")  # it has no hooks
     for kept in ("all.json", *tmp_path.glob("cycspan-*.json")):
         assert cycspan.report(tmp_path / kept).function("often")["calls"] == 100
     assert len(list(tmp_path.iterdir())) == 2

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "diff/symbol.h"
+#include "symbols/symbol.h"
 
 #include "support/array.h"
 #include "symbols/image.h"
@@ -90,8 +90,8 @@ static size_t opening(const char *name, size_t end, const char pair[2])
 char *symbol_without_signature(const char *name)
 {
     const char *close = strrchr(name, ')');
-    size_t end = close && !strstr(close, "::") ? opening(name, (size_t)(close - name) + 1, "()")
-                                               : strlen(name);
+    bool has_parameters = close && !strstr(close, "::") && !strchr(close, '>');
+    size_t end = has_parameters ? opening(name, (size_t)(close - name) + 1, "()") : strlen(name);
     /* Only a template's name has a return type before it. */
     size_t start = 0;
     long depth = 0;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A function's name, apart from what compilers add to it. */
-#ifndef CYCSPAN_DIFF_SYMBOL_H
-#define CYCSPAN_DIFF_SYMBOL_H
+#ifndef CYCSPAN_SYMBOLS_SYMBOL_H
+#define CYCSPAN_SYMBOLS_SYMBOL_H
 
 #include <stdbool.h>
 
