@@ -49,7 +49,7 @@ struct counter {
     struct counter_truth truth;
     struct counter_figures copied;
     uint64_t listed_in_dump, copied_in_dump;
-    bool is_unsure; /* an NMI updated it during a start, a stop or a reset */
+    bool is_unsure; /* an NMI updated it during a start, a stop, a reset or a reading */
     UT_hash_handle hh;
 };
 
@@ -77,6 +77,7 @@ struct counter_watch {
     ARRAY(struct visit) orders; /* from START on: each takes effect when the counters hear of it */
     bool is_started, is_stopped, has_joined, is_obeying;
     uint64_t dumps;
+    uint64_t row_call; /* the READ_ROW that is under way, or 0 */
 
     struct moment reading; /* the latest in `locked` */
     uint32_t cyccnt;       /* its latest reading anywhere, and the truth then */
@@ -110,7 +111,7 @@ static void on_site(struct machine_probe *probe)
     struct counter_watch *self = site->watch;
     struct counter *counter = counter_at(self, machine_register(self->machine, site->registers[0]));
     uint32_t second = machine_register(self->machine, site->registers[1]);
-    if (counter && self->locked.id && self->is_obeying) {
+    if (counter && ((self->locked.id && self->is_obeying) || self->row_call)) {
         counter->is_unsure = true;
     }
     if (!counter || !counter->handle || self->is_stopped || (site->action == 'c' && second)) {
@@ -293,6 +294,7 @@ void counter_watch_entered(struct counter_watch *self, const struct machine_call
     if (visit.landmark == LIST) {
         list(self, visit.arguments[0]);
     } else if (visit.landmark == READ_ROW && counter) {
+        self->row_call = call->id;
         counter->copied = counter->truth.figures;
         counter->copied_in_dump = self->dumps;
     } else if (visit.landmark == DUMP) {
@@ -312,7 +314,9 @@ void counter_watch_entered(struct counter_watch *self, const struct machine_call
 
 void counter_watch_left(struct counter_watch *self, const struct machine_call *call)
 {
-    if (self && call->id == self->locked.id) {
+    if (self && call->id == self->row_call) {
+        self->row_call = 0;
+    } else if (self && call->id == self->locked.id) {
         self->locked.id = 0;
         if (self->locked.landmark != NOTIFY) {
             apply(self, self->locked.arguments);
