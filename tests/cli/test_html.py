@@ -263,6 +263,19 @@ def test_call_counts_never_show_as_zero_cycles(show):
     assert not [tab for tab, text in texts.items() if "%" in text or "NaN" in text]
 
 
+def test_arcs_keep_namesakes_apart(show):
+    rows = [{"name": name, "address": address, "calls": 5, "untimed": True}
+            for name, address in [("init", 0x10), ("log", 0x30)]]
+    arcs = [{"caller": "init", "caller_address": address, "callee": "log", "callee_address": 0x30,
+             "calls": calls} for address, calls in [(0x10, 3), (0x20, 2)]]
+    page = show(flat(*rows, source="measured", untimed=True, arcs=arcs))
+    page.press("log")
+    assert [row["called by"] for row in page.table("called by")] == ["init @0x10", "init @0x20"]
+    page.press("Details")
+    assert [(row["caller"], row["callee"]) for row in page.table("Arcs")] == [
+        ("init @0x10", "log"), ("init @0x20", "log")]
+
+
 def test_events_snapshots_stacks_and_latency(show):
     events = [{"self": 7, "lower_bound": True}, None]
     page = show(flat(

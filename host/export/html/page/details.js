@@ -2,7 +2,7 @@
 // All that qualifies the numbers, and the parts of a profile that need no chart.
 import {button, byId, card, el, facts, hint} from "./dom.js";
 import {count, counted} from "./figures.js";
-import {CYCLES, extras, flagChips, flagsOf, profile} from "./report.js";
+import {CYCLES, extras, flagChips, flagsOf, labelledArcs, profile} from "./report.js";
 import {Table, countColumn, flagsColumn, shareColumn, textColumn} from "./table.js";
 
 /** @param {string} title @param {Child[]} items */
@@ -71,11 +71,11 @@ function snapshotsCard(snapshots) {
     ], events).element);
 }
 
-/** @param {Arc[]} arcs */
-function arcsCard(arcs) {
+function arcsCard() {
+    const arcs = labelledArcs();
     return card("Calls by caller", new Table("Arcs", [
-        textColumn("caller", arc => arc.caller),
-        textColumn("callee", arc => arc.callee),
+        textColumn("caller", arc => arc.from),
+        textColumn("callee", arc => arc.to),
         countColumn("calls", arc => arc.calls),
         flagsColumn(arcs, arc => arc.flags),
     ], arcs, {sortBy: "calls", page: 25}).element);
@@ -111,7 +111,7 @@ export function detailsView() {
         haltCards(),
         contextsCard(),
         snapshots && snapshotsCard(snapshots),
-        arcs && arcsCard(arcs),
+        arcs && arcsCard(),
         listCard("Source files quoted in this report", files),
         card("About this report",
             facts([["build ID", profile.build], ["written by", `cycspan ${extras.version}`],

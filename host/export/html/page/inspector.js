@@ -3,7 +3,7 @@
 import {button, card, el, facts} from "./dom.js";
 import {UNKNOWN, add, count, hex, share} from "./figures.js";
 import {
-    baseName, flagChips, flagsOf, isBracketed, nameOf, openSource, profile, timeOf,
+    baseName, flagChips, flagsOf, isBracketed, labelledArcs, nameOf, openSource, profile, timeOf,
 } from "./report.js";
 import {Table, countColumn, textColumn} from "./table.js";
 
@@ -16,7 +16,7 @@ export function functionButton(row, inspect) {
 
 /** @param {number} row @param {boolean} wantsCallers @returns {Neighbour[]} */
 function neighboursOf(row, wantsCallers) {
-    const {nodes, functions, arcs = []} = profile;
+    const {nodes, functions} = profile;
     /** @type {Map<number, Count>} */
     const calls = new Map();
     for (const node of nodes) {
@@ -31,10 +31,10 @@ function neighboursOf(row, wantsCallers) {
             ({name: nameOf(other), row: other, calls: sum, flags: []}));
     }
     const {name, address} = functions[row];
-    return arcs
+    return labelledArcs()
         .filter(arc => wantsCallers ? arc.callee === name && arc.callee_address === address
             : arc.caller === name && arc.caller_address === address)
-        .map(arc => ({...arc, name: wantsCallers ? arc.caller : arc.callee}));
+        .map(arc => ({...arc, name: wantsCallers ? arc.from : arc.to}));
 }
 
 /** @param {string} title @param {Neighbour[]} rows @param {(row: number) => void} inspect */

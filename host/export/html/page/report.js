@@ -20,6 +20,25 @@ export function nameOf(row) {
     return extras.labels[row] || profile.functions[row].name;
 }
 
+/** The arcs, with the name at each end told apart from its namesakes. A caller may have no row. */
+export function labelledArcs() {
+    const {arcs = [], functions} = profile;
+    /** @type {Map<string, Set<Count>>} */
+    const addresses = new Map();
+    const note = (/** @type {string} */ name, /** @type {Count} */ address) =>
+        addresses.set(name, (addresses.get(name) || new Set()).add(address));
+    functions.forEach(({name, address}) => note(name, address));
+    for (const arc of arcs) {
+        note(arc.caller, arc.caller_address);
+        note(arc.callee, arc.callee_address);
+    }
+    const label = (/** @type {string} */ name, /** @type {Count} */ address) =>
+        (addresses.get(name) || new Set()).size > 1
+            ? `${name} @0x${BigInt(address).toString(16)}` : name;
+    return arcs.map(arc => ({...arc, from: label(arc.caller, arc.caller_address),
+        to: label(arc.callee, arc.callee_address)}));
+}
+
 /** @param {number} row */
 export function isBracketed(row) {
     return profile.functions[row].name.startsWith("[");
