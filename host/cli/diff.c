@@ -13,6 +13,7 @@
 #include "support/path.h"
 #include "support/suggest.h"
 
+#include <jansson.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -160,6 +161,7 @@ static void *read_profile(void *user)
 /* Reading is most of the time, so both are read at once. The old one may have no path. */
 static void read_profiles(struct reading *older, struct reading *newer)
 {
+    json_object_seed(0); /* or the first of the threads to need it would */
     pthread_t thread;
     int failure = older->path ? pthread_create(&thread, NULL, read_profile, older) : 0;
     if (failure) {

@@ -302,3 +302,11 @@ def test_a_limit_of_nothing_fails_one_cycle_and_shows_it(gate):
     paths = gate.save(profile(REST), profile(row("rest", 1_000_001, 100)))
     table = gate.cycspan("diff", *paths, "--fail-over", "0%", status=1).stdout
     assert re.search(r"FAIL .* [+]1 +<0.01% +rest", table)
+
+
+def test_what_inlining_saved_stays_with_its_host(gate):
+    """main calls f and h, and f calls g. Both leaves are inlined, and main grows by a tenth."""
+    old = profile(REST, row("main", 9000, total_cycles=61_000), row("h", 1000, 10),
+                  row("f", 1000, 20, total_cycles=51_000), row("g", 50_000, 20))
+    new = profile(REST, row("main", 11_000, total_cycles=60_000), row("f", 49_000, 20))
+    assert gate(old, new).failed == {"main"}
