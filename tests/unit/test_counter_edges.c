@@ -358,3 +358,25 @@ CASE(px4s_callbacks_get_each_line)
     assert_printed("[second: 1 events]");
     assert_true(perf_mean(NULL) == 0 && perf_mean((perf_counter_t)spans) == 0);
 }
+
+CASE(percentiles_count_past_32_bits_of_samples)
+{
+    struct cysp_counter_watch watch = {0, &histogram, 0};
+    start_on(CYSP_SIM_M4);
+    cysp_counter_set_watch(spans, &watch);
+    cysp_counter_set_elapsed(spans, 0);
+    cysp_counter_set_elapsed(spans, 5);
+    /* As if 2^32 more had taken no time, and 2^33 more 5 us. */
+    for (size_t bin = 0; bin < COUNT_OF(histogram.low); bin++) {
+        histogram.high[bin] = (uint8_t)(histogram.low[bin] << (bin > 0));
+    }
+    cysp_counter_timed(cysp_counter_at((uintptr_t)spans))->samples.count[1] = 3;
+    assert_reading(spans, 3 * WRAP + 2, 5, PERCENTILES);
+    assert_int_equal(reading.percentiles_ns[0], 5000);
+    histogram.high[0] = 2;
+    assert_reading(spans, 3 * WRAP + 2, 5, PERCENTILES);
+    assert_int_equal(reading.percentiles_ns[0], 0);
+    histogram.high[0] = 1;
+    dump();
+    assert_int_equal(profile.counters.items->p50_ns, 5000);
+}

@@ -321,3 +321,12 @@ CASE(an_interrupt_that_comes_4096_events_late_may_have_missed_a_wrap)
         assert_int_equal(counts[0].state, late == 4096 ? CYSP_HW_IN_DOUBT : CYSP_HW_EXACT);
     }
 }
+
+CASE(the_8_bit_counters_start_beside_the_dwts_other_settings)
+{
+    start_on(CYSP_SIM_M4);
+    sim.cpu.access_cycles = 1;
+    put(CYSP_DWT_CTRL, 0x1607); /* sampling the program counter */
+    cysp_snapshot_start(&brief);
+    assert_int_equal(sim.dwt.ctrl, 0x3E1607);
+}
