@@ -56,7 +56,6 @@ CYSP_RARE_CODE bool cysp_context_change(uint32_t exception, bool entering)
         while (self->current->exception != exception) {
             cysp_frames_abandon(self->current, self->current->root, CYSP_FUNCTION_ESTIMATE);
             cysp_context_leave_handler();
-            cysp_frames_flag(self->current, CYSP_FUNCTION_LOWER_BOUND);
         }
         return true;
     }

@@ -43,7 +43,7 @@ CYSP_INLINE void cysp_context_leave_handler(void)
 {
     struct cysp_profiler *self = &cysp_profiler;
     self->current->handling = false;
-    self->current = self->current->interrupted ? self->current->interrupted : self->thread;
+    self->current = cysp_context_beneath(self->current);
 }
 
 /* Makes the running exception's context current. False if an exit finds that it has none. */

@@ -102,6 +102,10 @@ CYSP_HOOK_CODE void cysp_frames_abandon(struct cysp_context *context, const stru
     }
     /* Some of the time charged above may have been its own. */
     cysp_record_flag(keep->record, CYSP_FUNCTION_LOWER_BOUND);
+    /* Outside its instrumented calls, a handler's time is that of the code it interrupted. */
+    if (keep == context->root && context->handling) {
+        cysp_frames_flag(cysp_context_beneath(context), CYSP_FUNCTION_LOWER_BOUND);
+    }
 }
 
 CYSP_HOOK_CODE void cysp_frames_unwind(struct cysp_context *context, uintptr_t stack)

@@ -203,6 +203,12 @@ CYSP_INLINE bool cysp_gates_are_open(void)
     return ONCE(cysp_profiler.fast.exit_gate) == CYSP_GATE_OPEN;
 }
 
+/* The context that a handler interrupted. */
+CYSP_INLINE struct cysp_context *cysp_context_beneath(const struct cysp_context *handler)
+{
+    return handler->interrupted ? handler->interrupted : cysp_profiler.thread;
+}
+
 /* An address in our own state, which is neither a function nor a frame. */
 CYSP_INLINE uintptr_t cysp_busy_key(uint32_t contexts)
 {

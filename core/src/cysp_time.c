@@ -45,8 +45,7 @@ CYSP_RARE_CODE void cysp_pause_in_full(uint32_t reading)
     if (cysp_clock.recovered && context->exception == CYSP_EXCEPTION_SYSTICK) {
         /* A whole SysTick period passed in silence before this handler began. */
         step -= cysp_clock.recovered;
-        cysp_context_advance(context->interrupted ? context->interrupted : self->thread,
-                             cysp_clock.recovered);
+        cysp_context_advance(cysp_context_beneath(context), cysp_clock.recovered);
     }
     cysp_context_advance(context, step);
     cysp_extras_pause();
