@@ -231,10 +231,15 @@ bool ledger_has_calls_in(struct ledger *ledger, uint32_t exception, uint64_t act
     return call && call->activation == activation;
 }
 
-void ledger_abandon(struct ledger *ledger, uint32_t exception, uint64_t activation)
+void ledger_abandon(struct ledger *ledger, uint32_t exception, uint64_t activation, bool is_late)
 {
     while (ledger_has_calls_in(ledger, exception, activation)) {
-        close_jumped_call(ledger, find_context(ledger, exception, ledger->task));
+        struct ledger_context *context = find_context(ledger, exception, ledger->task);
+        if (is_late) {
+            close_inlined_calls(ledger, context, context->calls.count - 1);
+        } else {
+            close_jumped_call(ledger, context);
+        }
     }
 }
 

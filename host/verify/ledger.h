@@ -86,7 +86,7 @@ struct ledger {
     struct counts mark;
     bool is_counting;
     uint64_t dumps;
-    uint64_t reset_in_dump; /* how many had begun at the last reset, plus 1 */
+    uint64_t reset_in_dump;           /* how many had begun at the last reset, plus 1 */
     uint32_t events[LEDGER_CHANNELS]; /* the PMU event that each channel counts */
 };
 
@@ -108,9 +108,10 @@ const struct hook_cost *ledger_exit(struct ledger *ledger, uint32_t exception, u
 /* The innermost open call if it is one of `function`, or else NULL. */
 struct ledger_call *ledger_open_call(struct ledger *ledger, uint32_t exception, uint32_t function);
 
-/* Whether the activation has calls open, which a jump out of it ends. */
+/* Whether the activation has calls open, which a jump out of it ends. `is_late` says that the jump
+ * was within the activation, and came at some earlier moment. */
 bool ledger_has_calls_in(struct ledger *ledger, uint32_t exception, uint64_t activation);
-void ledger_abandon(struct ledger *ledger, uint32_t exception, uint64_t activation);
+void ledger_abandon(struct ledger *ledger, uint32_t exception, uint64_t activation, bool is_late);
 
 void ledger_stop(struct ledger *ledger);
 void ledger_end_task(struct ledger *ledger, uint32_t task);

@@ -519,7 +519,8 @@ static void forget(struct verifier *self, struct activation *activation)
     free(activation);
 }
 
-static void abandon(struct verifier *self, uint64_t id)
+/* Ends the calls that the activation has open. If it has returned, a jump left them earlier. */
+static void abandon(struct verifier *self, uint64_t id, bool has_returned)
 {
     uint32_t exception = machine_exception(self->machine);
     book_fast_hook(self);
@@ -527,7 +528,7 @@ static void abandon(struct verifier *self, uint64_t id)
         bool was_counting = self->ledger.is_counting;
         struct counts now = readings_now(&self->readings);
         ledger_pause(&self->ledger, &now);
-        ledger_abandon(&self->ledger, exception, id);
+        ledger_abandon(&self->ledger, exception, id, has_returned);
         if (was_counting) {
             ledger_resume(&self->ledger, &now);
         }
@@ -548,11 +549,13 @@ static void on_left(void *user, const struct machine_call *call, bool abandoned)
     self->timer_call = call->id == self->timer_call ? 0 : self->timer_call;
     HASH_FIND(hh, self->activations, &call->id, sizeof call->id, activation);
     if (call->function == self->trampoline) {
-        abandon(self, LEDGER_WRAPPED); /* if the handler returned without it */
+        abandon(self, LEDGER_WRAPPED, false); /* if the handler returned without it */
     } else if (abandoned) {
-        abandon(self, call->id);
+        abandon(self, call->id, false);
     } else if (activation && activation->visit == &activation->own) {
         end_visit(self, activation->visit);
+    } else if (ledger_has_calls_in(&self->ledger, machine_exception(self->machine), call->id)) {
+        abandon(self, call->id, true);
     }
     if (activation) {
         HASH_DEL(self->activations, activation);

@@ -12,7 +12,11 @@ from programs import generate
 
 # Three for each of the first nine configurations, whose cores other tests compile too.
 SEEDS = [turn * len(CONFIGURATIONS) + index for turn in range(3) for index in range(9)]
-SEEDS.append(169)  # its unwinding outlasts a period of SysTick, which is its clock
+SEEDS += [
+    169,  # its unwinding outlasts a period of SysTick, which is its clock
+    272,  # a jump leaves inlined calls, in a function that has no hooks of its own
+    346,  # a jump leaves the outermost instrumented call of a handler
+]
 
 
 @pytest.fixture(scope="module")
