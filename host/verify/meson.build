@@ -1,5 +1,3 @@
-host_sources += files('calls.c', 'compare.c', 'ledger.c', 'readings.c', 'watch.c')
-host_sources += files('snapshots.c')
-host_sources += files('operator_ledger.c', 'operators.c')
-host_sources += files('counters.c')
-host_sources += files('counter_truth.c')
+host_sources += files('calls.c', 'compare.c', 'counter_truth.c', 'counters.c', 'hooks.c',
+  'ledger.c', 'operator_ledger.c', 'operators.c', 'readings.c', 'sending.c', 'snapshots.c',
+  'verify.c', 'watch.c')
