@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Whatever a reader accepts goes on to the exporters, which trust it. */
-#include "export/diff_format.h"
-#include "export/html/quotes.h"
-#include "export/tools.h"
+#include "export/common/quotes.h"
+#include "export/diff/format.h"
+#include "export/tools/tools.h"
 #include "profile/names.h"
 #include "readers.h"
 

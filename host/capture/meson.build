@@ -1,7 +1,3 @@
-host_sources += files('capture.c', 'convert.c', 'dump.c', 'header.c', 'line.c', 'trace.c')
-host_sources += files('ardupilot.c', 'calls.c')
-host_sources += files('identity.c')
-host_sources += files('snapshots.c')
-host_sources += files('operators.c')
-host_sources += files('counters.c')
-host_sources += files('samples.c', 'swo.c', 'swo_packets.c')
+host_sources += files('ardupilot.c', 'calls.c', 'capture.c', 'convert.c', 'counters.c', 'dump.c',
+  'header.c', 'identity.c', 'line.c', 'operators.c', 'samples.c', 'snapshots.c', 'swo.c',
+  'swo_packets.c', 'trace.c')

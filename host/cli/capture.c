@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* cycspan capture */
 #include "cli/destination.h"
-#include "export/ranking.h"
+#include "export/common/ranking.h"
+#include "export/table/top.h"
 #include "live/board.h"
-#include "live/top.h"
 #include "live/wait.h"
 #include "profile/names.h"
 #include "support/number.h"

@@ -2,7 +2,7 @@
 /* cycspan check */
 #include "check/check.h"
 #include "cli/cli.h"
-#include "export/layout.h"
+#include "export/common/layout.h"
 
 static enum cli_status check(int argc, char **argv)
 {

@@ -2,7 +2,7 @@
 #include "cli/console.h"
 
 #include "cli/cli.h"
-#include "export/figures.h"
+#include "export/common/figures.h"
 
 #include <errno.h>
 #include <string.h>

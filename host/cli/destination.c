@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/destination.h"
 
+#include "cli/output.h"
 #include "cli/quoting.h"
+#include "export/common/ranking.h"
 #include "export/html/html.h"
-#include "export/output.h"
-#include "export/ranking.h"
-#include "export/tools.h"
+#include "export/tools/tools.h"
 #include "profile/choose.h"
 #include "profile/json.h"
 #include "profile/names.h"

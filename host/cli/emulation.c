@@ -2,7 +2,7 @@
 #include "cli/emulation.h"
 
 #include "cli/destination.h"
-#include "export/table.h"
+#include "export/table/table.h"
 #include "machine/chip/files.h"
 #include "machine/cpu.h"
 #include "profile/choose.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/help.h"
 
-#include "export/layout.h"
+#include "export/common/layout.h"
 #include "support/suggest.h"
 #include "support/text.h"
 

@@ -1,5 +1,3 @@
-cli_sources = files('check.c', 'console.c', 'destination.c', 'emulation.c', 'firmware_options.c', 'input.c', 'main.c', 'options.c', 'quoting.c',
-  'report.c', 'run.c', 'terminal.c', 'values.c', 'verify.c')
-cli_sources += files('capture.c', 'diff.c')
-cli_sources += files('help.c')
-cli_sources += files('view_options.c')
+cli_sources = files('capture.c', 'check.c', 'console.c', 'destination.c', 'diff.c', 'emulation.c',
+  'firmware_options.c', 'help.c', 'input.c', 'main.c', 'options.c', 'output.c', 'quoting.c',
+  'report.c', 'run.c', 'terminal.c', 'values.c', 'verify.c', 'view_options.c')

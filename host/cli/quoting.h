@@ -4,7 +4,7 @@
 #define CYCSPAN_CLI_QUOTING_H
 
 #include "cli/cli.h"
-#include "export/html/quotes.h"
+#include "export/common/quotes.h"
 
 /* For a list of cli_option. Its target is a `const char *`. */
 #define QUOTING_OPTION(offset)                                                                     \

@@ -3,7 +3,7 @@
 #include "cli/console.h"
 #include "cli/destination.h"
 #include "cli/input.h"
-#include "export/figures.h"
+#include "export/common/figures.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 /* cycspan run */
 #include "cli/destination.h"
 #include "cli/emulation.h"
-#include "export/tools.h"
+#include "export/tools/tools.h"
 #include "timeline/recorder.h"
 #include "timeline/tracer.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Messages and exits. */
 #include "cli/cli.h"
-#include "export/output.h"
+#include "cli/output.h"
 #include "support/number.h"
 #include "support/text.h"
 

@@ -3,8 +3,8 @@
 #include "verify/verify.h"
 #include "cli/destination.h"
 #include "cli/emulation.h"
-#include "export/figures.h"
-#include "export/layout.h"
+#include "export/common/figures.h"
+#include "export/common/layout.h"
 
 #include <sys/param.h>
 

@@ -2,7 +2,7 @@
 /* The options that choose a report's rows and views. */
 #include "cli/destination.h"
 #include "cli/quoting.h"
-#include "export/ranking.h"
+#include "export/common/ranking.h"
 #include "support/suggest.h"
 #include "support/text.h"
 

@@ -2,10 +2,9 @@
 #include "export/format.h"
 
 #include "export/html/html.h"
-#include "export/markdown.h"
-#include "export/table.h"
-#include "export/tools.h"
-#include "export/views.h"
+#include "export/table/table.h"
+#include "export/tools/tools.h"
+#include "export/views/views.h"
 #include "profile/json.h"
 
 #include <fnmatch.h>
@@ -35,7 +34,7 @@ const struct export_format export_formats[] = {
      .timeline = {.kept = 20000, .followed = 5000000}},
     {.name = "markdown",
      .files = {"*.md", "*.markdown"},
-     .write = markdown_write,
+     .write = table_write_markdown,
      .has_views = true,
      .accepts = views_accept},
     {.name = "csv",

@@ -5,7 +5,7 @@
 #define CYCSPAN_EXPORT_FORMAT_H
 
 #include "export/choices.h"
-#include "export/layout.h"
+#include "export/common/layout.h"
 #include "profile/profile.h"
 #include "support/error.h"
 

@@ -1,2 +1,2 @@
-host_sources += files('cache.c', 'moment.c', 'probe.c', 'remote.c', 'serial.c', 'target.c', 'top.c',
-                      'twins.c', 'wait.c')
+host_sources += files('cache.c', 'moment.c', 'probe.c', 'remote.c', 'serial.c', 'target.c',
+  'wait.c')

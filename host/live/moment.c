@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "live/moment.h"
 
-#include "live/twins.h"
 #include "live/wait.h"
+#include "profile/twins.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

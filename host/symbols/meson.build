@@ -1,3 +1,2 @@
-host_sources += files('attributes.c', 'bare.c', 'functions.c', 'image.c', 'lines.c')
-host_sources += files('line_program.c', 'units.c')
-host_sources += files('disassembly.c', 'scopes.c', 'symbol.c')
+host_sources += files('attributes.c', 'bare.c', 'disassembly.c', 'functions.c', 'image.c',
+  'line_program.c', 'lines.c', 'scopes.c', 'symbol.c', 'units.c')

@@ -1,2 +1,1 @@
-host_sources += files('causes.c', 'recorder.c', 'rows.c', 'timeline.c', 'totals.c')
-host_sources += files('tracer.c')
+host_sources += files('causes.c', 'recorder.c', 'rows.c', 'timeline.c', 'totals.c', 'tracer.c')

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "export/figures.h"
+#include "export/common/figures.h"
 #include "support/suggest.h"
 #include "support/text.h"
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "export/html/changes.h"
 
-#include "export/diff_wording.h"
-#include "export/html/text.h"
+#include "export/common/json_text.h"
+#include "export/diff/wording.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,13 +2,13 @@
 /* The page holds the saved profile as it is, and beside that the words that go with it. */
 #include "export/html/html.h"
 
+#include "export/common/json_text.h"
+#include "export/common/quotes.h"
+#include "export/common/ranking.h"
+#include "export/common/wording.h"
 #include "export/html/changes.h"
 #include "export/html/page.h"
-#include "export/html/quotes.h"
-#include "export/html/text.h"
-#include "export/loop.h"
-#include "export/ranking.h"
-#include "export/wording.h"
+#include "export/table/loop.h"
 #include "profile/json.h"
 #include "support/put.h"
 #include "support/text.h"

@@ -3,7 +3,7 @@
 #ifndef CYCSPAN_EXPORT_HTML_HTML_H
 #define CYCSPAN_EXPORT_HTML_HTML_H
 
-#include "export/diff_format.h"
+#include "export/diff/format.h"
 
 void html_write(const struct profile *profile, const struct export_options *options, FILE *stream);
 

@@ -9,4 +9,4 @@ endforeach
 host_sources += custom_target('page', input: [files('embed.py'), page_files], output: 'page.c',
   command: [find_program('python3'), '@INPUT@', '@OUTPUT@'])
 
-host_sources += files('changes.c', 'html.c', 'quotes.c')
+host_sources += files('changes.c', 'html.c')
