@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Runs the `console` blocks of each page under docs/guides, and checks the output that they show.
+"""Runs the `console` blocks of the README and the manual, and checks the output that they show.
 
 A page is one shell session, in a folder that has copies of core/ and examples/. A command follows
 "$ " and may go on after a backslash. It must succeed, unless "echo $?" comes next. A line of "..."
@@ -9,16 +9,17 @@ may be off by 3%, as in the gate. With CYCSPAN_RENEW_GUIDES=1, a page is given t
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
 import pytest
 
 from command import CYCSPAN, STUCK_AFTER_SECONDS
-from toolchain import ROOT
+from toolchain import ROOT, tool
 
-PAGES = sorted((ROOT / "docs/guides").glob("*.md"))
 BLOCK = re.compile(r"^```console\n(.*?)^```$", re.M | re.S)
+PAGES = sorted(page for page in ROOT.glob("docs/**/*.md") if BLOCK.search(page.read_text()))
 STEP = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.M)
 FIGURE = r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?"
 NUMBERS = r"(?:\\ |[\d,]|\\\.(?=\d))+"  # with the spaces that align them, after re.escape
@@ -91,10 +92,19 @@ def with_near_lines_kept(text, true):
     return "\n".join(old if is_near(old, new) else new for old, new in zip(shown, lines))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def build_as_the_demo_does(folder):
+    script = (ROOT / "scripts/demo").read_text()
+    compiler = re.search(r"(?ms)^compile=\((.*?)\)$", script)[1]
+    (folder / "build/demo").mkdir(parents=True)
+    tool("env", "-C", folder, *shlex.split(compiler), "-o", "build/demo/jpeg.elf")
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.stem)
 def test_a_guide_shows_what_its_commands_print(page, tmp_path):
     for name in "core", "examples":
         shutil.copytree(ROOT / name, tmp_path / name)
+    if page.stem == "README":
+        build_as_the_demo_does(tmp_path)
     true = check(page.read_text(), tmp_path)
     if os.environ.get("CYCSPAN_RENEW_GUIDES"):
         page.write_text(true)
