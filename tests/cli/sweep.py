@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Strikes every instruction of the core with each kind of exception, and judges what comes of it.
 
-docs/promises.md describes the sweep. `scripts/sweep --help` lists its options.
+docs/accuracy.md describes the sweep. `scripts/sweep --help` lists its options.
 """
 
 import argparse
