@@ -7,6 +7,7 @@
 #include "capture/samples.h"
 #include "capture/snapshots.h"
 #include "capture/trace.h"
+#include "support/arithmetic.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -15,8 +16,6 @@
 #include <sys/param.h>
 
 #include <libiberty/libiberty.h>
-
-#define NS_IN_A_SECOND 1000000000
 
 /* The core's sums wrap at 2^52, and it takes the last sixteenth of that for negative. */
 #define LONGEST_RUN (UINT64_C(15) << 48)
@@ -31,17 +30,6 @@ struct conversion {
     bool has_hooks, took_turns, has_overpaid;
     uint64_t window_end, changes;
 };
-
-static uint64_t at_least_zero(uint64_t number)
-{
-    return (int64_t)number < 0 ? 0 : number;
-}
-
-static uint64_t to_ns(uint64_t counts, uint64_t hz)
-{
-    __extension__ typedef unsigned __int128 wide;
-    return hz ? (uint64_t)(((wide)counts * NS_IN_A_SECOND + hz / 2) / hz) : 0;
-}
 
 static void add_event(struct conversion *self, const struct dump_line *line)
 {
@@ -70,9 +58,10 @@ static void add_event_counts(const struct conversion *self, const struct dump_li
     for (size_t i = 0; i < count; i++) {
         struct profile_event_count *event = &row->events[i];
         bool is_wall = self->wall_hz && i + 1 == count;
-        event->self = at_least_zero(dump_field(self->dump, line, CYSP_FUNCTION_FIELDS + 2 * i));
+        event->self =
+            at_least_zero((int64_t)dump_field(self->dump, line, CYSP_FUNCTION_FIELDS + 2 * i));
         event->total =
-            at_least_zero(dump_field(self->dump, line, CYSP_FUNCTION_FIELDS + 2 * i + 1));
+            at_least_zero((int64_t)dump_field(self->dump, line, CYSP_FUNCTION_FIELDS + 2 * i + 1));
         event->lower_bound = (in_doubt && !is_wall) || row->flags & PROFILE_LOWER_BOUND;
         if (is_wall) {
             event->self = to_ns(event->self, self->wall_hz);
@@ -96,19 +85,20 @@ static void add_function(struct conversion *self, const struct dump_line *line)
         profile_add_function(self->profile, is_untracked ? PROFILE_ROW_UNTRACKED : NULL, address);
 
     /* Below zero means that the hooks cost less there than they did when calibrated. */
-    row->self_cycles = at_least_zero(fields[CYSP_FUNCTION_SELF]);
+    row->self_cycles = at_least_zero((int64_t)fields[CYSP_FUNCTION_SELF]);
     self->profiler_cycles -= row->self_cycles - fields[CYSP_FUNCTION_SELF];
-    row->total_cycles = is_untracked
-                            ? row->self_cycles
-                            : MAX(row->self_cycles, at_least_zero(fields[CYSP_FUNCTION_TOTAL]));
+    row->total_cycles =
+        is_untracked ? row->self_cycles
+                     : MAX(row->self_cycles, at_least_zero((int64_t)fields[CYSP_FUNCTION_TOTAL]));
     if (self->profile->time == PROFILE_TIME_PER_ROW) {
         size_t corrections = CYSP_FUNCTION_FIELDS + 2 * self->profile->events.count;
         uint64_t hz = self->profile->clock_hz;
-        row->self_ns =
-            at_least_zero(to_ns(row->self_cycles, hz) + dump_field(self->dump, line, corrections));
-        row->total_ns = is_untracked ? row->self_ns
-                                     : at_least_zero(to_ns(row->total_cycles, hz) +
-                                                     dump_field(self->dump, line, corrections + 1));
+        row->self_ns = at_least_zero(
+            (int64_t)(to_ns(row->self_cycles, hz) + dump_field(self->dump, line, corrections)));
+        row->total_ns =
+            is_untracked ? row->self_ns
+                         : at_least_zero((int64_t)(to_ns(row->total_cycles, hz) +
+                                                   dump_field(self->dump, line, corrections + 1)));
     }
     if (is_untracked) {
         return;
@@ -118,8 +108,8 @@ static void add_function(struct conversion *self, const struct dump_line *line)
                          ? header_code_address(&self->header, fields[CYSP_FUNCTION_CALL_SITE])
                          : 0;
     row->has_extremes = !(flags & CYSP_FUNCTION_NO_EXTREMES);
-    row->min_cycles = at_least_zero(fields[CYSP_FUNCTION_MIN]);
-    row->max_cycles = at_least_zero(fields[CYSP_FUNCTION_MAX]);
+    row->min_cycles = at_least_zero((int64_t)fields[CYSP_FUNCTION_MIN]);
+    row->max_cycles = at_least_zero((int64_t)fields[CYSP_FUNCTION_MAX]);
     row->flags = self->common_flags | (flags & CYSP_FUNCTION_OPEN ? PROFILE_OPEN : 0) |
                  (flags & CYSP_FUNCTION_LOWER_BOUND ? PROFILE_LOWER_BOUND : 0) |
                  (flags & CYSP_FUNCTION_ESTIMATE ? PROFILE_ESTIMATE : 0);
@@ -139,7 +129,7 @@ static void add_context(struct conversion *self, const struct dump_line *line)
     struct profile_context *context = ARRAY_PUSH(self->profile->contexts);
     *context = header_context(dump_field(self->dump, line, CYSP_CONTEXT_EXCEPTION),
                               dump_field(self->dump, line, CYSP_CONTEXT_TASK), line->text);
-    context->cycles = at_least_zero(dump_field(self->dump, line, CYSP_CONTEXT_TIME));
+    context->cycles = at_least_zero((int64_t)dump_field(self->dump, line, CYSP_CONTEXT_TIME));
 }
 
 static void add_hooks(struct conversion *self, const struct dump_line *line)
@@ -208,12 +198,13 @@ static void add_remainder(struct conversion *self)
     struct profile_function *row = profile_add_function(
         profile, self->has_hooks ? PROFILE_ROW_PROFILER : PROFILE_ROW_UNTRACKED, 0);
     row->self_cycles = row->total_cycles =
-        self->has_hooks ? at_least_zero(self->profiler_cycles) : elapsed;
+        self->has_hooks ? at_least_zero((int64_t)self->profiler_cycles) : elapsed;
     profile->cycles += row->self_cycles;
     if (profile->time == PROFILE_TIME_PER_ROW) {
         /* Cycles after the header's moment, in a live dump, ran at the last rate. */
-        uint64_t late_ns = to_ns(at_least_zero(profile->cycles - elapsed), profile->clock_hz);
-        row->self_ns = row->total_ns = at_least_zero(elapsed_ns + late_ns - profile->ns);
+        uint64_t late_ns =
+            to_ns(at_least_zero((int64_t)(profile->cycles - elapsed)), profile->clock_hz);
+        row->self_ns = row->total_ns = at_least_zero((int64_t)(elapsed_ns + late_ns - profile->ns));
         profile->ns += row->self_ns;
     }
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/counters.h"
 
+#include "support/arithmetic.h"
 #include "support/text.h"
 
 #include <cycspan/counter_layout.h>
@@ -9,11 +10,9 @@
 
 #include <libiberty/libiberty.h>
 
-__extension__ typedef unsigned __int128 wide;
-
-static uint64_t to_ns(long double units, uint64_t hz)
+static uint64_t fraction_to_ns(long double units, uint64_t hz)
 {
-    long double ns = roundl(units * 1e9L / (long double)hz);
+    long double ns = roundl(units * NS_IN_A_SECOND / (long double)hz);
     return ns < (long double)UINT64_MAX ? (uint64_t)ns : UINT64_MAX;
 }
 
@@ -24,15 +23,16 @@ static void read_samples(const uint64_t *fields, struct profile_counter *row)
     row->min = fields[CYSP_STATS_MIN];
     row->max = fields[CYSP_STATS_MAX];
     long double count = (long double)row->samples;
-    row->mean_ns = to_ns((long double)row->total / count, row->hz);
+    row->mean_ns = fraction_to_ns((long double)row->total / count, row->hz);
 
     /* Subtracted in integers, since the two terms may agree in all but their last digits. */
-    wide squares = (wide)fields[CYSP_STATS_SQUARES_HIGH] << 64 | fields[CYSP_STATS_SQUARES_LOW];
-    wide squared = (wide)row->total * row->total;
-    wide excess = squares - squared / row->samples;
+    uint128 squares =
+        (uint128)fields[CYSP_STATS_SQUARES_HIGH] << 64 | fields[CYSP_STATS_SQUARES_LOW];
+    uint128 squared = (uint128)row->total * row->total;
+    uint128 excess = squares - squared / row->samples;
     long double spread = (long double)excess - (long double)(squared % row->samples) / count;
     row->deviation_ns =
-        row->samples > 1 && spread > 0 ? to_ns(sqrtl(spread / (count - 1)), row->hz) : 0;
+        row->samples > 1 && spread > 0 ? fraction_to_ns(sqrtl(spread / (count - 1)), row->hz) : 0;
 }
 
 /* Returns whether the counter has events that no clock timed. */
@@ -74,7 +74,7 @@ static bool add_counter(const struct dump *dump, const struct dump_line *line,
     return flags & CYSP_COUNTER_UNTIMED;
 }
 
-/* The first two doublings have bins one unit wide. */
+/* The first two doublings have bins one unit uint128. */
 static uint64_t start_of_bin(uint64_t bin)
 {
     const uint64_t octave = CYSP_COUNTER_OCTAVE_BINS;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/samples.h"
 
+#include "support/arithmetic.h"
 #include "support/hash.h"
 
 #include <inttypes.h>
@@ -50,11 +51,10 @@ struct dealer {
 
 static uint64_t deal(struct dealer *dealer, uint64_t samples)
 {
-    __extension__ typedef unsigned __int128 wide;
     uint64_t before = dealer->dealt_cycles;
     dealer->dealt_samples += samples;
     dealer->dealt_cycles =
-        (uint64_t)((wide)dealer->cycles * dealer->dealt_samples / dealer->samples);
+        (uint64_t)((uint128)dealer->cycles * dealer->dealt_samples / dealer->samples);
     return dealer->dealt_cycles - before;
 }
 

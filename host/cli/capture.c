@@ -6,6 +6,7 @@
 #include "live/board.h"
 #include "live/wait.h"
 #include "profile/names.h"
+#include "support/clock.h"
 #include "support/number.h"
 
 #include <errno.h>
@@ -163,7 +164,7 @@ static enum board_result take_reading(struct session *session, uint64_t due)
     struct reading reading = {0};
     enum board_result result =
         session->board->read(session->board, due, &reading.profile, &session->error);
-    reading.time = wait_now();
+    reading.time = clock_now_ms();
     reading.is_there = true;
     bool has_whole =
         session->shown.is_there || (session->later.is_there && !is_damaged(&session->later));
@@ -215,8 +216,8 @@ static enum board_result watch(struct session *session)
             return result;
         }
         /* Dumps that are sent once an interval come a little early as often as late. */
-        if (result == BOARD_READ && wait_now() + settings->interval_ms / 10 >= due) {
-            due = wait_now() + settings->interval_ms;
+        if (result == BOARD_READ && clock_now_ms() + settings->interval_ms / 10 >= due) {
+            due = clock_now_ms() + settings->interval_ms;
             said.text[0] = '\0';
             if (!refresh(session) || ++refreshes == settings->count) {
                 break;
@@ -226,12 +227,12 @@ static enum board_result watch(struct session *session)
                 said = session->error;
                 cli_say("%s (still trying; Ctrl-C ends)", said.text);
             }
-            due = wait_now() + settings->interval_ms;
+            due = clock_now_ms() + settings->interval_ms;
         }
         if (result == BOARD_LOST) {
             session->is_continuous = false;
             due = 0;
-            wait_for(-1, 0, wait_now() + RECONNECT_MS, 0);
+            wait_for(-1, 0, clock_now_ms() + RECONNECT_MS, 0);
         }
     }
     return BOARD_READ;

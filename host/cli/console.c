@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "export/common/figures.h"
+#include "support/clock.h"
 
 #include <errno.h>
 #include <string.h>
@@ -28,7 +29,7 @@ void console_open(struct console *console)
     setvbuf(console->stream, NULL, _IOLBF, BUFSIZ);
     console->is_terminal = isatty(fileno(console->stream));
     console->has_progress = isatty(STDERR_FILENO);
-    clock_gettime(CLOCK_MONOTONIC, &console->start);
+    console->opened_at_ms = clock_now_ms();
 }
 
 static void note_failure(struct console *console, bool failed)
@@ -61,19 +62,13 @@ void console_write(void *user, const void *bytes, size_t size)
     console->in_mid_line = ((const char *)bytes)[size - 1] != '\n';
 }
 
-static long elapsed_ms(const struct timespec *start)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (now.tv_sec - start->tv_sec) * 1000 + (now.tv_nsec - start->tv_nsec) / 1000000;
-}
-
 void console_show_progress(void *user, uint64_t cycles)
 {
     struct console *console = user;
     note_failure(console, fflush(console->stream) != 0);
     bool would_overwrite = console->is_terminal && console->in_mid_line;
-    if (console->has_progress && !would_overwrite && elapsed_ms(&console->start) >= QUIET_MS) {
+    if (console->has_progress && !would_overwrite &&
+        clock_now_ms() - console->opened_at_ms >= QUIET_MS) {
         fprintf(stderr, WIPE_LINE "%s cycles; Ctrl-C gives the profile so far",
                 figure_count(cycles).text);
         fflush(stderr);

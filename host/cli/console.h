@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <time.h>
 
 struct console {
     const char *path; /* NULL for standard error, "-" for standard output */
@@ -14,7 +13,7 @@ struct console {
     int failure; /* errno of the first write that failed */
     bool is_terminal, has_progress;
     bool in_mid_line, progress_is_shown;
-    struct timespec start;
+    uint64_t opened_at_ms;
 };
 
 /* Opening and closing exit on failure. */

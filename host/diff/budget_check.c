@@ -2,7 +2,9 @@
 /* Holds a profile to its budgets. A limit holds only if the data shows that it does. */
 #include "diff/budget.h"
 
+#include "support/arithmetic.h"
 #include "support/hash.h"
+#include "support/path.h"
 #include "support/suggest.h"
 #include "support/text.h"
 #include "symbols/symbol.h"
@@ -14,7 +16,6 @@
 #include <libiberty/libiberty.h>
 #include <uthash.h>
 
-#define NS_PER_SECOND    1e9
 #define PERCENTILE_ERROR 0.0625 /* of the core's histogram */
 #define ROUNDING         1e-12
 
@@ -142,15 +143,6 @@ static void take_worst(struct finding *finding, double figure, double least, dou
     finding->most = fmax(finding->most, most);
 }
 
-static bool is_in_file(const struct profile_function *row, const char *file)
-{
-    if (!file || !row->file || strlen(row->file) < strlen(file)) {
-        return !file;
-    }
-    const char *tail = row->file + strlen(row->file) - strlen(file);
-    return strcmp(tail, file) == 0 && (tail == row->file || strchr("/\\", tail[-1]));
-}
-
 static void weigh_call(const struct profile_function *row, struct finding *finding)
 {
     enum symbol_form form = SYMBOL_WHOLE;
@@ -217,7 +209,7 @@ static void weigh_function(const struct checker *checker, const struct budget *b
     for (size_t i = 0; i < entry->items.count; i++) {
         const struct profile_function *row =
             &checker->profile->functions.items[entry->items.items[i]];
-        if (is_in_file(row, budget->file)) {
+        if (!budget->file || path_ends_with(row->file, budget->file)) {
             weigh_call(row, finding);
             has_row = true;
             host = host ? host : find_host(checker, budget->name, row->file);
@@ -241,7 +233,7 @@ static void cycles_to_time(const struct profile *profile, struct finding *findin
         *finding = (struct finding){.most = INFINITY, .remark = finding->remark};
         return;
     }
-    double scale = NS_PER_SECOND / (double)profile->clock_hz;
+    double scale = NS_IN_A_SECOND / (double)profile->clock_hz;
     finding->figure *= scale;
     finding->least *= scale;
     finding->most *= scale;
@@ -278,7 +270,7 @@ static void weigh_counter(const struct profile_counter *counter, struct finding 
         return;
     }
     double p99 = (double)counter->p99_ns;
-    double scale = NS_PER_SECOND / (double)counter->hz;
+    double scale = NS_IN_A_SECOND / (double)counter->hz;
     take_worst(finding, p99, fmax(p99 / (1 + PERCENTILE_ERROR), (double)counter->min * scale),
                fmin(p99 / (1 - PERCENTILE_ERROR), (double)counter->max * scale));
 }

@@ -3,6 +3,7 @@
 #include "live/board.h"
 #include "live/cache.h"
 #include "live/wait.h"
+#include "support/clock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -93,7 +94,7 @@ static enum board_result read_probe(struct board *board, uint64_t due, struct pr
         error_set(error, "interrupted");
         return BOARD_NOTHING;
     }
-    uint64_t start = wait_now();
+    uint64_t start = clock_now_ms();
     enum board_result result = target->remote.fd < 0 ? attach(self, error) : BOARD_READ;
     if (result != BOARD_READ) {
         return result;
@@ -105,7 +106,7 @@ static enum board_result read_probe(struct board *board, uint64_t due, struct pr
     target_resume(target);
     if (is_read && self->options->may_halt) {
         profile_add_note(profile, "The target was halted for %" PRIu64 " ms to read this.",
-                         wait_now() - start + 1);
+                         clock_now_ms() - start + 1);
     }
     result = target->remote.has_failed ? lose(self, error) : BOARD_NOTHING;
     return is_read ? BOARD_READ : result;

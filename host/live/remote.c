@@ -2,6 +2,7 @@
 #include "live/remote.h"
 
 #include "live/wait.h"
+#include "support/clock.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -63,7 +64,7 @@ static int connect_to(struct remote *remote, const struct addrinfo *address)
     int cause = connect(fd, address->ai_addr, address->ai_addrlen) == 0 ? 0 : errno;
     if (cause == EINPROGRESS) {
         cause = ETIMEDOUT;
-        if (wait_for(fd, POLLOUT, wait_now() + remote->timeout_ms, GRACE_MS)) {
+        if (wait_for(fd, POLLOUT, clock_now_ms() + remote->timeout_ms, GRACE_MS)) {
             getsockopt(fd, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
         }
     }
@@ -109,7 +110,7 @@ void remote_disconnect(struct remote *remote)
 {
     /* Closing with input unread would reset the connection, and could lose our last request. */
     shutdown(remote->fd, SHUT_WR);
-    uint64_t deadline = wait_now() + GRACE_MS / 4;
+    uint64_t deadline = clock_now_ms() + GRACE_MS / 4;
     while (wait_for(remote->fd, POLLIN, deadline, GRACE_MS) &&
            recv(remote->fd, remote->input, sizeof remote->input, 0) > 0) {
     }
@@ -187,7 +188,7 @@ static bool receive(struct remote *remote, uint64_t deadline)
         }
         if (byte == '%') {
             read_packet(remote, deadline); /* a notification, which takes no acknowledgement */
-        } else if ((byte == '$' || byte == '-') && wait_now() < deadline) {
+        } else if ((byte == '$' || byte == '-') && clock_now_ms() < deadline) {
             send_text(remote, byte == '$' ? "-" : remote->request);
             resends++;
         }
@@ -209,7 +210,7 @@ static bool send_request(struct remote *remote, const char *request)
 bool remote_tell(struct remote *remote, const char *request)
 {
     /* It acknowledges nothing meanwhile, since any byte halts a running QEMU. */
-    uint64_t deadline = wait_now() + remote->timeout_ms;
+    uint64_t deadline = clock_now_ms() + remote->timeout_ms;
     int byte = '-';
     for (unsigned sends = 0; byte == '-' && sends <= MAX_RESENDS; sends++) {
         byte = send_request(remote, request) ? 0 : EOF;
@@ -237,7 +238,7 @@ static bool is_stop(struct remote *remote)
 
 bool remote_ask(struct remote *remote, const char *request)
 {
-    uint64_t deadline = wait_now() + remote->timeout_ms;
+    uint64_t deadline = clock_now_ms() + remote->timeout_ms;
     if (remote->has_failed || !send_request(remote, request)) {
         return false;
     }
@@ -255,10 +256,10 @@ bool remote_await_stop(struct remote *remote, uint64_t deadline)
     while (!remote->has_failed &&
            (remote->taken < remote->held || wait_for(remote->fd, POLLIN, deadline, 0))) {
         /* A packet that has begun may end after the deadline. */
-        int byte = next_byte(remote, wait_now() + remote->timeout_ms);
+        int byte = next_byte(remote, clock_now_ms() + remote->timeout_ms);
         if (byte == '$') {
             remote->taken--;
-            if (receive(remote, wait_now() + remote->timeout_ms) && is_stop(remote)) {
+            if (receive(remote, clock_now_ms() + remote->timeout_ms) && is_stop(remote)) {
                 return true;
             }
         }
@@ -268,7 +269,7 @@ bool remote_await_stop(struct remote *remote, uint64_t deadline)
 
 bool remote_interrupt(struct remote *remote)
 {
-    uint64_t deadline = wait_now() + remote->timeout_ms;
+    uint64_t deadline = clock_now_ms() + remote->timeout_ms;
     if (remote->has_failed || !send_text(remote, "\x03")) {
         return false;
     }

@@ -4,6 +4,7 @@
 #include "capture/line.h"
 #include "live/board.h"
 #include "live/wait.h"
+#include "support/clock.h"
 
 #include <cycspan/format.h>
 
@@ -100,7 +101,7 @@ static void note_line(void *user, const struct capture_line *line)
     listening->has_header |= is_header;
     listening->has_end |= is_foreign || line->type == CYSP_LINE_END;
     if (listening->dumps <= PATIENT_DUMPS) {
-        listening->deadline = wait_now() + listening->timeout_ms;
+        listening->deadline = clock_now_ms() + listening->timeout_ms;
     }
 }
 
@@ -211,7 +212,7 @@ static enum board_result read_port(struct board *board, uint64_t due, struct pro
     }
     struct listening listening = {.capture = capture_create(),
                                   .scanner = {.found = note_line, .user = &listening},
-                                  .deadline = wait_now() + self->options->timeout_ms,
+                                  .deadline = clock_now_ms() + self->options->timeout_ms,
                                   .timeout_ms = self->options->timeout_ms};
     enum board_result result = listen_for_dump(self, &listening, profile, error);
     capture_destroy(listening.capture);

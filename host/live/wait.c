@@ -1,23 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 #include "live/wait.h"
 
+#include "support/clock.h"
+
 #include <poll.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <time.h>
 
 enum {
     SLICE_MS = 100 /* how late a signal that just misses poll is seen */
 };
 
 static volatile sig_atomic_t is_cancelled;
-
-uint64_t wait_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 static void cancel(int signal_number)
 {
@@ -40,7 +34,7 @@ bool wait_is_cancelled(void)
 bool wait_for(int fd, short events, uint64_t deadline, uint64_t grace)
 {
     for (;;) {
-        uint64_t now = wait_now();
+        uint64_t now = clock_now_ms();
         deadline = is_cancelled ? MIN(deadline, now + grace) : deadline;
         if (now >= deadline) {
             return false;

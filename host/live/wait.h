@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Waits that end: at a deadline, or when the user has had enough. Times are in milliseconds. */
+/* Waits that end: at a deadline, or when the user has had enough. Times are clock_now_ms's. */
 #ifndef CYCSPAN_LIVE_WAIT_H
 #define CYCSPAN_LIVE_WAIT_H
 
 #include <stdbool.h>
 #include <stdint.h>
-
-uint64_t wait_now(void);
 
 /* From now on the signal cancels waits, and does not end the process. */
 void wait_cancel_on(int signal_number);

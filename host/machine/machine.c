@@ -3,6 +3,7 @@
 #include "machine/state.h"
 #include "machine/vectors.h"
 
+#include "support/arithmetic.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -10,7 +11,6 @@
 
 enum {
     DEFAULT_CLOCK_HZ = 168000000,
-    NANOSECONDS = 1000000000,
 };
 
 static bool open_engine(struct machine *machine, struct error *error)
@@ -47,8 +47,7 @@ static bool take_interrupts(struct machine *machine, struct error *error)
         const struct machine_irq *irq = &options->irqs.items[i];
         uint64_t period = irq->period;
         if (irq->is_in_nanoseconds) {
-            period = period / NANOSECONDS * options->clock_hz +
-                     (period % NANOSECONDS * options->clock_hz + NANOSECONDS / 2) / NANOSECONDS;
+            period = at_rate(period, NS_IN_A_SECOND, options->clock_hz);
         }
         if (irq->number >= machine->sim.features.irq_count || period == 0) {
             return error_set(

@@ -2,6 +2,7 @@
 #include "profile/choose.h"
 
 #include "support/number.h"
+#include "support/path.h"
 #include "support/suggest.h"
 #include "support/text.h"
 #include "symbols/symbol.h"
@@ -69,13 +70,6 @@ static bool is_loosely(const char *typed, const char *name)
     return false;
 }
 
-static bool is_in_file(const char *path, const char *tail)
-{
-    size_t before = path && strlen(path) >= strlen(tail) ? strlen(path) - strlen(tail) : SIZE_MAX;
-    return before != SIZE_MAX && strcmp(path + before, tail) == 0 &&
-           (before == 0 || path[before - 1] == '/');
-}
-
 static bool is_named(const char *typed, const char *name)
 {
     size_t size = strlen(typed);
@@ -90,7 +84,7 @@ static bool is_named(const char *typed, const char *name)
 
 static enum fit fit_of(const struct query *query, const struct choice_candidate *candidate)
 {
-    if ((query->file && !is_in_file(candidate->file, query->file)) ||
+    if ((query->file && !path_ends_with(candidate->file, query->file)) ||
         (query->has_address && (candidate->is_inlined || *candidate->name == '[' ||
                                 candidate->address != query->address))) {
         return FIT_NONE;

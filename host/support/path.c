@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "support/path.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,4 +47,13 @@ size_t path_shared_size(const char *a, const char *b)
         shared = a[i] == '/' ? i + 1 : shared;
     }
     return shared;
+}
+
+bool path_ends_with(const char *path, const char *tail)
+{
+    if (!path || strlen(path) < strlen(tail)) {
+        return false;
+    }
+    const char *start = path + strlen(path) - strlen(tail);
+    return strcmp(start, tail) == 0 && (start == path || strchr("/\\", start[-1]));
 }

@@ -4,6 +4,7 @@
 
 #include "capture/header.h"
 #include "profile/names.h"
+#include "support/arithmetic.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -24,11 +25,6 @@ struct comparison {
     const char *function;
     const struct ledger *ledger;
 };
-
-static uint64_t at_least_zero(int64_t number)
-{
-    return number < 0 ? 0 : (uint64_t)number;
-}
 
 static void check(const struct comparison *self, const char *quantity, const char *suffix,
                   uint64_t reported, enum rule rule, uint64_t truth)
@@ -83,7 +79,8 @@ static void compare_events(const struct comparison *self, const struct profile_f
     for (size_t i = 0; i < profile->events.count; i++) {
         const struct profile_event *event = &profile->events.items[i];
         const struct profile_event_count *count = &row->events[i];
-        uint64_t scale = strcmp(event->name, PROFILE_EVENT_WALL) == 0 ? 1000000000 / wall_hz : 1;
+        uint64_t scale =
+            strcmp(event->name, PROFILE_EVENT_WALL) == 0 ? NS_IN_A_SECOND / wall_hz : 1;
         if (event->available) {
             check(self, event->name, " is the event counted", counts_as_named(self, i), EQUAL,
                   true);

@@ -2,8 +2,7 @@
 #include "export/table/counters.h"
 
 #include "export/common/figures.h"
-
-#define NS_HZ UINT64_C(1000000000)
+#include "support/arithmetic.h"
 
 static struct figure time_if(bool is_known, uint64_t units, uint64_t hz)
 {
@@ -38,10 +37,10 @@ static void write_figures(const struct profile *profile, const struct page *page
         grid_add_row(&grid, INK_PLAIN,
                      GRID_CELLS(figure_count(row->events).text,
                                 time_if(row->samples, row->total, row->hz).text,
-                                time_if(row->samples, row->mean_ns, NS_HZ).text,
+                                time_if(row->samples, row->mean_ns, NS_IN_A_SECOND).text,
                                 time_if(row->samples, row->min, row->hz).text,
                                 time_if(row->samples, row->max, row->hz).text,
-                                time_if(row->samples, row->deviation_ns, NS_HZ).text,
+                                time_if(row->samples, row->deviation_ns, NS_IN_A_SECOND).text,
                                 profile_counter_kind_names[row->kind],
                                 GRID_IF(row->flags, figure_flags(row->flags)), row->name));
     }
@@ -58,13 +57,13 @@ static void write_percentiles(const struct profile *profile, const struct page *
     for (size_t i = 0; i < profile->counters.count; i++) {
         const struct profile_counter *row = &profile->counters.items[i];
         if (row->has_percentiles || row->budget_us) {
-            grid_add_row(&grid, INK_PLAIN,
-                         GRID_CELLS(time_if(row->has_percentiles, row->p50_ns, NS_HZ).text,
-                                    time_if(row->has_percentiles, row->p99_ns, NS_HZ).text,
-                                    time_if(row->has_percentiles, row->p999_ns, NS_HZ).text,
-                                    time_if(row->budget_us, row->budget_us, NS_HZ / 1000).text,
-                                    row->budget_us ? figure_count(row->overruns).text : "-",
-                                    row->name));
+            grid_add_row(
+                &grid, INK_PLAIN,
+                GRID_CELLS(time_if(row->has_percentiles, row->p50_ns, NS_IN_A_SECOND).text,
+                           time_if(row->has_percentiles, row->p99_ns, NS_IN_A_SECOND).text,
+                           time_if(row->has_percentiles, row->p999_ns, NS_IN_A_SECOND).text,
+                           time_if(row->budget_us, row->budget_us, NS_IN_A_SECOND / 1000).text,
+                           row->budget_us ? figure_count(row->overruns).text : "-", row->name));
         }
     }
     flush_with_title(&grid, "Percentiles, within 6.25%, and budgets", page);

@@ -237,16 +237,21 @@ static void write_flags(const struct table *table)
     }
 }
 
+void table_list_losses(const struct profile *profile, const struct page *page)
+{
+    for (size_t i = 0; i < profile->losses.count; i++) {
+        const struct profile_tally *loss = &profile->losses.items[i];
+        page_paragraph(page, "- ", "%s (%s): %s", loss->name, figure_count(loss->count).text,
+                       wording_of_loss(loss->name));
+    }
+}
+
 static void write_losses(const struct table *table)
 {
-    for (size_t i = 0; i < table->profile->losses.count; i++) {
-        const struct profile_tally *loss = &table->profile->losses.items[i];
-        if (i == 0) {
-            page_section(&table->page, "Losses");
-        }
-        page_paragraph(&table->page, "- ", "%s (%s): %s", loss->name,
-                       figure_count(loss->count).text, wording_of_loss(loss->name));
+    if (table->profile->losses.count > 0) {
+        page_section(&table->page, "Losses");
     }
+    table_list_losses(table->profile, &table->page);
 }
 
 static void write_notes(const struct table *table)

@@ -13,6 +13,9 @@ void table_write_markdown(const struct profile *profile, const struct export_opt
 /* Only the heading, and what qualifies the numbers. */
 void table_write_remarks(const struct profile *profile, const struct page *page);
 
+/* A line for each loss, with no heading. */
+void table_list_losses(const struct profile *profile, const struct page *page);
+
 /* Why the run or the capture ended, after `lead`, and the backtrace. */
 void table_write_end(const struct profile *profile, const struct page *page, const char *lead);
 

@@ -4,7 +4,6 @@
 #include "export/common/figures.h"
 #include "export/common/layout.h"
 #include "export/common/ranking.h"
-#include "export/common/wording.h"
 #include "export/table/table.h"
 #include "profile/twins.h"
 
@@ -154,15 +153,6 @@ static void write_heading(const struct view *view, const struct profile *now, ui
     }
 }
 
-static void write_losses(const struct view *view, const struct profile *now)
-{
-    for (size_t i = 0; i < now->losses.count; i++) {
-        const struct profile_tally *loss = &now->losses.items[i];
-        page_paragraph(&view->page, "- ", "%s (%s): %s", loss->name, figure_count(loss->count).text,
-                       wording_of_loss(loss->name));
-    }
-}
-
 void top_write(const struct profile *before, const struct profile *now, uint64_t span_ms,
                const struct export_options *options, FILE *stream)
 {
@@ -186,6 +176,6 @@ void top_write(const struct profile *before, const struct profile *now, uint64_t
     if (now->counters.count) {
         write_counters(&view, before, now);
     }
-    write_losses(&view, now);
+    table_list_losses(now, &view.page);
     free(change.functions.items);
 }

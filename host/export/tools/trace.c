@@ -6,14 +6,13 @@
 #include "export/common/ranking.h"
 #include "export/tools/stacks.h"
 #include "export/tools/tools.h"
+#include "support/arithmetic.h"
 #include "support/put.h"
 #include "support/text.h"
 
 #include <stdlib.h>
 
 #include <libiberty/libiberty.h>
-
-#define NS_A_SECOND 1000000000
 
 enum {
     NOTES_TRACK = 1,
@@ -44,7 +43,7 @@ static void begin_event(struct writer *writer, const char *phase, uint64_t track
                         const char *name)
 {
     FILE *stream = writer->stream;
-    long double exact = (long double)cycles * NS_A_SECOND / (long double)writer->hz + 0.5L;
+    long double exact = (long double)cycles * NS_IN_A_SECOND / (long double)writer->hz + 0.5L;
     uint64_t ns = exact < (long double)INT64_MAX ? (uint64_t)exact : INT64_MAX;
     put_text(writer->event_count++ ? ",\n{\"ph\":\"" : "\n{\"ph\":\"", stream);
     put_text(phase, stream);
@@ -294,7 +293,7 @@ void trace_write(const struct profile *profile, const struct export_options *opt
     struct writer writer = {.profile = profile,
                             .stream = stream,
                             .labels = ranking_labels(profile),
-                            .hz = has_rate ? profile->clock_hz : NS_A_SECOND,
+                            .hz = has_rate ? profile->clock_hz : NS_IN_A_SECOND,
                             .has_rate = has_rate};
     struct remarks remarks = remarks_of(profile, options, REMARKS_IN_FILE);
     if (!has_rate) {

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The chip's timers and --irq's pulses. A count is worked out from the clock when it is needed. */
 #include "machine/state.h"
-
-__extension__ typedef unsigned __int128 wide;
+#include "support/arithmetic.h"
 
 #define WORD_RANGE (UINT64_C(1) << 32)
 
@@ -22,8 +21,8 @@ static uint64_t ticks_so_far(const struct machine *machine, const struct timer *
     if (!timer->is_running) {
         return 0;
     }
-    return (uint64_t)((wide)(machine->sim.now - timer->since) * timer_hz(machine, timer) /
-                      ((wide)machine->options.clock_hz * timer->prescaler));
+    return (uint64_t)((uint128)(machine->sim.now - timer->since) * timer_hz(machine, timer) /
+                      ((uint128)machine->options.clock_hz * timer->prescaler));
 }
 
 static uint64_t count_now(const struct machine *machine, const struct timer *timer)
@@ -40,10 +39,10 @@ static void plan(const struct machine *machine, struct timer *timer)
         uint64_t range = timer->period ? timer->period : WORD_RANGE;
         uint64_t target = setting(machine, timer, TIMER_COMPARE, 0) % range;
         uint64_t left = range - (count_now(machine, timer) % range + range - target) % range;
-        wide scaled = (wide)(ticks_so_far(machine, timer) + left) * timer->prescaler *
-                      machine->options.clock_hz;
+        uint128 scaled = (uint128)(ticks_so_far(machine, timer) + left) * timer->prescaler *
+                         machine->options.clock_hz;
         uint64_t hz = timer_hz(machine, timer);
-        timer->due = (uint64_t)MIN(timer->since + (scaled + hz - 1) / hz, (wide)NEVER);
+        timer->due = (uint64_t)MIN(timer->since + (scaled + hz - 1) / hz, (uint128)NEVER);
     }
 }
 
