@@ -11,12 +11,13 @@ endif
 
 can_run_firmware = arm_gcc.found() and qemu.found()
 if can_run_firmware
-  # Tells the helpers in tests/cli, which the benchmarks use too, where things are.
+  # Tells tests/harness, which the benchmarks use too, where things are.
   firmware_environment = environment({
     'CYCSPAN': cycspan.full_path(),
     'CYCSPAN_BUILD': meson.project_build_root(),
     'CYCSPAN_CACHE': meson.project_build_root() / 'firmware-cache',
-    'PYTHONPATH': [meson.current_source_dir() / 'cli', meson.project_source_root() / 'bench'],
+    'PYTHONPATH': [meson.current_source_dir() / 'harness',
+      meson.project_source_root() / 'bench'],
   })
   if pytest.found() and clang.found()
     subdir('cli')

@@ -10,7 +10,7 @@ import pytest
 from books import balanced
 from capped import GIB, MIB, PROGRAM, RAM, capped, grow, refusal, write_elf
 from command import Profile
-from test_capture import dump, line
+from dumps import dump, line
 from toolchain import ROOT
 
 BIG_RAM = {"RAM_SIZE": 16 * MIB}

@@ -4,7 +4,7 @@
 import pytest
 
 from books import balanced
-from test_run_loading import link
+from toolchain import build_bare
 
 PROGRAM = """#include "board.h"
 void spin(void), idle(void); volatile int sink; volatile unsigned odd = 0x20000101;
@@ -144,7 +144,7 @@ def test_a_loop_that_does_no_work_is_a_hang(firmware, cycspan, loop):
 
 @pytest.mark.parametrize("flags", [["--specs=nosys.specs"], ["--specs=picolibc.specs"]])
 def test_a_hang_after_main_says_that_main_returned(cycspan, tmp_path, flags):
-    profile = cycspan.run(link(tmp_path, "int main(void) { return 0; }", *flags), status=3)
+    profile = cycspan.run(build_bare(tmp_path, "int main(void) { return 0; }", *flags), status=3)
     assert "after main returned" in profile["end_reason"]
     assert "semihosting" in profile["end_reason"]
 

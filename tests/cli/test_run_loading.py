@@ -4,7 +4,7 @@
 import pytest
 
 from books import balanced
-from toolchain import Source, tool
+from toolchain import Source, build_bare
 
 HELLO = r"""
 #include <stdio.h>
@@ -14,17 +14,10 @@ int main(void) { printf("%s\n", strcpy((char *)malloc(4000) + 3990, "hello")); e
 """
 
 
-def link(tmp_path, text, *flags):
-    (tmp_path / "main.c").write_text(text)
-    tool("arm-none-eabi-gcc", "-O2", "-mthumb", "-mcpu=cortex-m4", tmp_path / "main.c", *flags,
-         "-o", tmp_path / "main.elf")
-    return tmp_path / "main.elf"
-
-
 @pytest.mark.parametrize("flags", [["--specs=rdimon.specs"],
                                    ["--specs=picolibc.specs", "--oslib=semihost"]])
 def test_a_c_librarys_own_start_up(cycspan, tmp_path, flags):
-    profile = balanced(cycspan.run(link(tmp_path, HELLO, *flags), status=4))
+    profile = balanced(cycspan.run(build_bare(tmp_path, HELLO, *flags), status=4))
     assert profile.console.startswith("hello\n") and profile["end_reason"].endswith("status 7")
 
 
@@ -45,7 +38,7 @@ def test_a_boot_block_before_the_vectors(firmware, cycspan, tmp_path):
 
 @pytest.mark.parametrize("kind, first", [("const", '"name"'), ("const", "state"), ("", "state")])
 def test_a_table_of_functions_is_no_vector_table(cycspan, tmp_path, kind, first):
-    elf = link(tmp_path, f"""int state[99]; int seven(void) {{ return 7; }}
+    elf = build_bare(tmp_path, f"""int state[99]; int seven(void) {{ return 7; }}
         {kind} struct {{ const void *first; int (*methods[3])(void); }}
             driver __attribute__((aligned(128))) = {{{first}, {{seven, seven, seven}}}};
         int main(void) {{ return driver.methods[state[0]](); }}""", "--specs=rdimon.specs")
@@ -53,9 +46,9 @@ def test_a_table_of_functions_is_no_vector_table(cycspan, tmp_path, kind, first)
 
 
 def test_only_an_entry_point(cycspan, tmp_path):
-    elf = link(tmp_path, """volatile int n = 3; __attribute__((noipa)) void f(void) {}
+    elf = build_bare(tmp_path, """volatile int n = 3; __attribute__((noipa)) void f(void) {}
         void _start(void) { while (n--) f(); }""", "-nostartfiles",
-               "-Wl,-Ttext=0x100,-Tdata=0x20000000")
+                     "-Wl,-Ttext=0x100,-Tdata=0x20000000")
     profile = balanced(cycspan.run(elf))
     assert (profile.function("f")["calls"], profile.function("_start")["flags"]) == (3, [])
 
@@ -70,7 +63,7 @@ def test_the_core_comes_from_the_attributes(firmware, cycspan, cpu, chosen, gues
 
 
 def test_armv8_1_is_refused_with_the_flags_that_work(cycspan, tmp_path):
-    elf = link(tmp_path, "void _start(void) {}", "-mcpu=cortex-m55", "-nostdlib")
+    elf = build_bare(tmp_path, "void _start(void) {}", "-mcpu=cortex-m55", "-nostdlib")
     assert "-march=armv8-m.main+dsp+fp -mtune=cortex-m55" in cycspan("run", elf, status=2).stderr
 
 

@@ -190,3 +190,11 @@ def build(elf: Path, sources: Sequence[str | Path | Source], options: Options) -
     libraries = ["-nostdlib", "-lgcc"] if options.libc == "none" else ["-lm"]
     tool(*_linker(options, cxx), *objects, *options.ldflags, *libraries, "-o", elf)
     return elf
+
+
+def build_bare(folder: Path, text: str, *flags: str) -> Path:
+    """For an M4, with the toolchain's own start-up code and linker script."""
+    (folder / "main.c").write_text(text)
+    tool("arm-none-eabi-gcc", "-O2", "-mthumb", "-mcpu=cortex-m4", folder / "main.c", *flags,
+         "-o", folder / "main.elf")
+    return folder / "main.elf"
