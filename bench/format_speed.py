@@ -11,6 +11,7 @@ from typing import NamedTuple
 import big_profile
 from command import CYCSPAN
 from tables import judge, print_table
+from timing import cost
 
 FUNCTIONS = 10_000
 TURNS = (3, 1)
@@ -22,7 +23,7 @@ VIEWS = ["--sort total --filter file:module1*", "--tree", "--group file", "--gro
 DIFFS = ["diff table", "diff markdown", "diff junit", "diff json"]
 
 
-class Cost(NamedTuple):
+class Result(NamedTuple):
     seconds: float
     peak_mib: float
     file_mb: float
@@ -35,14 +36,12 @@ def formats() -> list[str]:
     return re.findall(r"\w+", said.split("choose from")[1])
 
 
-def measure(saved: Path, name: str) -> Cost:
+def measure(saved: Path, name: str, turns: int) -> Result:
     options = name.split() if name in VIEWS else ["--format", name.split()[-1]]
     command = ["diff", str(saved.with_suffix(".old"))] if name in DIFFS else ["report"]
-    figures, written = saved.with_name("figures.txt"), saved.with_name("written")
-    subprocess.run(["time", "-f", "%U %S %M", "-o", figures, CYCSPAN, *command, saved, *options,
-                    "--top", "all", "-o", written], capture_output=True, check=True)
-    user, system, kibibytes = map(float, figures.read_text().split())
-    return Cost(user + system, kibibytes / 1024, written.stat().st_size / 1e6)
+    written = saved.with_name("written")
+    spent = cost([CYCSPAN, *command, saved, *options, "--top", "all", "-o", written], turns)
+    return Result(*spent, written.stat().st_size / 1e6)
 
 
 def main(folder: Path) -> int:
@@ -51,8 +50,7 @@ def main(folder: Path) -> int:
                 for count in (FUNCTIONS, 10 * FUNCTIONS)]
     for count, saved in zip((FUNCTIONS, 10 * FUNCTIONS), profiles):
         big_profile.write(saved.with_suffix(".old"), count, 2)
-    results = {name: [min(measure(saved, name) for _ in range(turns))
-                      for saved, turns in zip(profiles, TURNS)]
+    results = {name: [measure(saved, name, turns) for saved, turns in zip(profiles, TURNS)]
                for name in formats() + VIEWS + DIFFS}
     shutil.rmtree(folder)
     print_table(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from command import CYCSPAN
 from tables import judge, print_table
+from timing import cost
 from toolchain import ROOT, Options, build
 
 LEAST_MB_A_SECOND = 200
@@ -40,18 +41,10 @@ def fillings(dump: bytes) -> dict[str, bytes]:
 
 def measure(folder: Path, filling: bytes, dump: bytes, size: int) -> tuple[float, float]:
     """MB a second of CPU time, and peak MiB. The one dump that is sure to be there comes last."""
-    figures = folder / "figures.txt"
     repeats = size // len(filling) + 1
-    with subprocess.Popen(["time", "-f", "%U %S %M", "-o", figures, CYCSPAN, "report", "-", "-o",
-                           folder / "profile.json"], stdin=subprocess.PIPE) as process:
-        assert process.stdin
-        for _ in range(repeats):
-            process.stdin.write(filling)
-        process.stdin.write(dump)
-    if process.returncode:
-        sys.exit("the dump was not found")
-    user, system, kibibytes = map(float, figures.read_text().split())
-    return repeats * len(filling) / 1e6 / max(user + system, 0.01), kibibytes / 1024
+    seconds, peak_mib = cost([CYCSPAN, "report", "-", "-o", folder / "profile.json"],
+                             fed=[filling] * repeats + [dump])
+    return repeats * len(filling) / 1e6 / seconds, peak_mib
 
 
 def main(folder: Path) -> int:

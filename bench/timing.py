@@ -35,12 +35,19 @@ def timed(command: Sequence[object]) -> Timing:
     return Timing(cpu_seconds_of_children() - cpu, time.perf_counter() - wall, done.stdout)
 
 
-def cost(command: Sequence[object], turns: int = 1) -> Cost:
-    """CPU time and peak resident memory, in the quickest turn."""
+def cost(command: Sequence[object], turns: int = 1, fed: Sequence[bytes] = ()) -> Cost:
+    """CPU time and peak resident memory, in the quickest turn. `fed` goes to it through a pipe."""
     def once(figure: Path) -> Cost:
         # A child's own peak starts at this interpreter's size, so a small program stands between.
-        seconds = timed(["time", "-f", "%M", "-o", figure, *command]).cpu_seconds
-        return Cost(seconds, int(figure.read_text()) / 1024)
+        words = [str(word) for word in ("time", "-f", "%M", "-o", figure, *command)]
+        before = cpu_seconds_of_children()
+        with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
+                              stderr=subprocess.DEVNULL) as process:
+            assert process.stdin
+            process.stdin.writelines(fed)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, words)
+        return Cost(cpu_seconds_of_children() - before, int(figure.read_text()) / 1024)
 
     with tempfile.NamedTemporaryFile() as file:
         return min(once(Path(file.name)) for _ in range(turns))
