@@ -85,6 +85,8 @@ def checks(files: list[Path]) -> Iterator[Command]:
         (["shellcheck", "--external-sources"], [path for path in files if is_shell(path)]),
         (["clang-format", "--dry-run", "--Werror"],
          [path for path in files if path.suffix in {".h", ".hpp", *SOURCE_SUFFIXES}]),
+        ([sys.executable, "scripts/layers.py"],
+         [path for path in files if path.suffix in {".c", ".h"} and under(path, "host")]),
     ]:
         if chosen:
             yield [*command, *map(str, chosen)]
