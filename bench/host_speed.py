@@ -60,8 +60,9 @@ def engines(elf: Path, bare_unicorn: Path) -> dict[str, Sequence[object]]:
 def measure_speed(elf: Path, bare_unicorn: Path) -> Speed:
     profile = elf.with_suffix(".json")
     run = [CYCSPAN, "run", elf, "--console", "/dev/stdout"]
-    commands = {"cycspan": [*run, "-o", profile], **engines(elf, bare_unicorn),
-                WITH_FLASH: [*run, "--chip", ROOT / "bench/flash.ini", "-o", "/dev/null"]}
+    commands: dict[str, Sequence[object]] = {
+        "cycspan": [*run, "-o", profile], **engines(elf, bare_unicorn),
+        WITH_FLASH: [*run, "--chip", ROOT / "bench/flash.ini", "-o", "/dev/null"]}
     if elf.name.startswith("interrupts"):  # Unicorn has no exceptions of its own
         del commands["counting hook"], commands["no hook"]
     # The engines take turns, so that a change in the machine's load falls on all of them.

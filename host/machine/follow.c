@@ -119,9 +119,8 @@ void follow_cross(struct machine *machine, uint32_t address, uint32_t fetched_en
     bool may_unmask = machine->has_pending && machine->at.block->sets_masks;
     follow_leave(machine, address);
     note_fetch(machine, fetched_end);
-    if (watch_is_due_in_block(machine) ||
-        machine->cycles >= machine->idle.next_try || may_unmask || machine->has_ended ||
-        watch_is_wanted(machine) || overflows_pmu(machine)) {
+    if (watch_is_due_in_block(machine) || machine->cycles >= machine->idle.next_try || may_unmask ||
+        machine->has_ended || watch_is_wanted(machine) || overflows_pmu(machine)) {
         execute_stop(machine, STOP_BEFORE, 0);
     }
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What the programs of tests/harness/programs.py are made of. Each function counts its own calls, and
+// What the programs of harness/programs.py are made of. Each function counts its own calls, and
 // no count depends on when the timer's interrupts come.
 #ifndef RANDOM_H
 #define RANDOM_H
