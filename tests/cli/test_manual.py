@@ -19,7 +19,7 @@ def text_of(name):
 
 
 def quoted(text):
-    return set(re.findall(r"`<?([\w./]+)", text))
+    return set(re.findall(r"`<?([\w./*-]+)", text))
 
 
 @cache
@@ -66,6 +66,12 @@ def test_every_page_that_the_source_names_exists():
     folders = [ROOT / name for name in ("core", "hal_sim", "host", "examples", "scripts", "zephyr")]
     named = tool("grep", "-rIohE", r"docs/[a-z/-]+\.md(#[a-z0-9-]+)?", *folders).split()
     assert broken(README, set(named)) == []
+
+
+def test_every_file_that_the_manual_names_exists():
+    names = set().union(*(quoted(page.read_text()) for page in PAGES))
+    ours = re.compile(r"(bench|core|examples|fuzz|hal_sim|host|scripts|tests)/(?!.*NAME)")
+    assert [name for name in names if ours.match(name) and not any(ROOT.glob(name))] == []
 
 
 def test_the_index_leads_to_every_page():
