@@ -142,13 +142,15 @@ CYSP_RARE_CODE static bool admit_with_care(uintptr_t function, bool entering, ui
     return true;
 }
 
-/* Whether the hook has work to do. If so, time is paused. An open gate rules out most doubts. */
+/* Whether the hook has work to do. If so, time is paused. An open gate rules out most doubts.
+ * Calibration may run in any handler, and must take the same way as a thread's hooks do. */
 CYSP_INLINE bool admit(uintptr_t function, bool entering, uint32_t mask, uint32_t exception)
 {
     struct cysp_profiler *self = &cysp_profiler;
     if (!IS_TIMED_INLINE || !cysp_gates_are_open() || damage(self) ||
         cysp_session.started != CYSP_STARTED || !cysp_port_is_locked() ||
-        may_have_broken_in(exception, mask) || (CYSP_CFG_SKIP_HANDLERS && exception)) {
+        (self->current->exception != exception && may_have_broken_in(exception, mask)) ||
+        (CYSP_CFG_SKIP_HANDLERS && self->current == &self->contexts[CYSP_LOST_HANDLER])) {
         return admit_with_care(function, entering, mask);
     }
     cysp_pause_quickly(self);

@@ -80,6 +80,17 @@ def test_calibration_is_close_in_recursion_and_unoptimised(firmware, cycspan, co
     assert done.function("leaf")["max_cycles"] >= 100
 
 
+@pytest.mark.parametrize("config", [{}, {"SKIP_HANDLERS": 1}])
+def test_calibration_is_the_same_in_any_handler(firmware, cycspan, config):
+    thread, interrupt, nmi = (
+        cycspan.json("verify", firmware("first_hook.c", instrument=True, config=config,
+                                        cflags=[f"-DFIRST_IN={place}"])).function("recurse")
+        for place in range(3))
+    # Each of 500 calls spins for 40 turns of 3 cycles.
+    assert 120 <= thread["self_cycles"] / 500 < 150
+    assert thread["self_cycles"] == interrupt["self_cycles"] == nmi["self_cycles"]
+
+
 @pytest.mark.parametrize("cpu", ["m0", "m4"])
 def test_firmware_that_stops_and_never_dumps_is_checked_in_memory(firmware, cycspan, cpu):
     elf = firmware(program(WORK, "start(); work(); work(); cysp_stop(); return 0"), cpu=cpu,
