@@ -35,6 +35,14 @@ CYSP_INLINE uint64_t catch_up_with_fast_path(struct cysp_profiler *self)
     return *count;
 }
 
+CYSP_RARE_CODE void cysp_flag_intrusion(struct cysp_profiler *self)
+{
+    if (self->nmi_intruded) {
+        self->nmi_intruded = false;
+        cysp_frames_flag(self->current, CYSP_FUNCTION_ESTIMATE);
+    }
+}
+
 CYSP_RARE_CODE void cysp_pause_in_full(uint32_t reading)
 {
     struct cysp_profiler *self = &cysp_profiler;
@@ -56,10 +64,7 @@ CYSP_RARE_CODE void cysp_pause_in_full(uint32_t reading)
     if (self->thread->has_missed_hook || (CYSP_CFG_PROTECTED_RAM && cysp_port_control() & 1U)) {
         cysp_missed_settle();
     }
-    if (self->nmi_intruded) {
-        self->nmi_intruded = false;
-        cysp_frames_flag(context, CYSP_FUNCTION_ESTIMATE);
-    }
+    cysp_flag_intrusion(self);
     cysp_records_sweep((uint32_t)now);
 }
 

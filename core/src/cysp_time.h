@@ -14,6 +14,9 @@ void cysp_resume(const struct cysp_cost *cost);
 /* The rest of a pause in a new window, on a slow clock, or after something has gone amiss. */
 void cysp_pause_in_full(uint32_t reading);
 
+/* Flags the open calls if an NMI has left them some of its time. It follows the last reading. */
+void cysp_flag_intrusion(struct cysp_profiler *self);
+
 /* False if the fast path cannot use the clock. The enter gate opens with the next resume. */
 bool cysp_open_gates(void);
 
@@ -28,7 +31,7 @@ void cysp_extras_resume(const struct cysp_cost *cost);
 CYSP_INLINE void cysp_extra_charge(struct cysp_context *context, unsigned extra, uint64_t step)
 {
     struct cysp_record *record = context->spilled ? cysp_untracked() : context->top->record;
-    if (CYSP_UNLIKELY(step + CYSP_WINDOW >= 2 * CYSP_WINDOW || !cysp_gates_are_open())) {
+    if (CYSP_UNLIKELY(step + CYSP_WINDOW >= 2ULL * CYSP_WINDOW || !cysp_gates_are_open())) {
         cysp_record_add_extra(record, extra, CYSP_SELF, step);
     } else {
         record->extras[CYSP_SELF][extra] += (uint32_t)step;
@@ -100,6 +103,9 @@ CYSP_INLINE void cysp_pause_quickly(struct cysp_profiler *self)
     }
     cysp_move_in_window(context, in_window);
     cysp_extras_pause();
+    if (CYSP_HAS_EXTRAS && !cysp_gates_are_open()) { /* it came before the extras were read */
+        cysp_flag_intrusion(self);
+    }
 }
 
 CYSP_INLINE uint32_t cysp_enter_gate(const struct cysp_context *context)
@@ -120,11 +126,11 @@ CYSP_INLINE uint32_t cysp_give_stack_to_fast_path(struct cysp_profiler *self,
 
 CYSP_INLINE void cysp_run_from(struct cysp_profiler *self, uint32_t now, uint32_t lead)
 {
-    uint64_t count = cysp_clock.main.counter.count;
+    uint64_t known = cysp_clock.main.counter.count;
     self->fast.offset = now + lead;
-    self->offset = count + (uint64_t)(int32_t)(now + lead - (uint32_t)count);
+    self->offset = known + (uint64_t)(int32_t)(now + lead - (uint32_t)known);
 #if CYSP_CFG_EVENTS
-    self->resumed_at = cysp_widen(count, now, UINT32_MAX);
+    self->resumed_at = cysp_widen(known, now, UINT32_MAX);
     self->fast.last_clock = now;
 #endif
     cysp_session_set_busy(false);
