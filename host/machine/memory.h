@@ -32,6 +32,10 @@ bool memory_create(struct memory *memory, uc_engine *uc, const struct image *ima
                    const struct chip *chip, bool has_entry, struct error *error);
 void memory_destroy(struct memory *memory);
 
+/* For memory_create: lists the regions, with no bytes yet. The vectors must be known. */
+bool memory_plan(struct memory *memory, const struct image *image, const struct chip *chip,
+                 struct error *error);
+
 /* RAM is not, until code is fetched from it. False if there is no memory at the address. */
 bool memory_make_executable(struct memory *memory, uc_engine *uc, uint32_t address);
 

@@ -15,6 +15,7 @@ host_sources += files(
   'idle.c',
   'machine.c',
   'memory.c',
+  'memory_plan.c',
   'milestone.c',
   'results.c',
   'retry.c',

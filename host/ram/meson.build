@@ -1,1 +1,1 @@
-host_sources += files('file.c', 'profiler.c', 'ram.c', 'ring.c', 'sandbox.c')
+host_sources += files('file.c', 'find.c', 'profiler.c', 'ram.c', 'ring.c', 'sandbox.c')

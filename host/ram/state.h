@@ -10,6 +10,10 @@
 #define RAM_EVERY_LAYOUT(X)                                                                        \
     CYSP_SESSION_LAYOUT(X) CYSP_PROFILER_LAYOUT(X) CYSP_EVENT_TOTALS_LAYOUT(X) CYSP_TRACE_LAYOUT(X)
 
+enum {
+    RAM_MOST_STATE_BYTES = 32 << 20
+};
+
 /* What the build lacks is 0. */
 struct ram_layout {
 #define X(name, value) uint32_t name;
@@ -34,9 +38,12 @@ struct ram_state {
     uint64_t taken_back;  /* from the running call, for that reason; it goes to [profiler] */
 };
 
-/* ram.c. The address is 0 if the image has no core. */
-bool ram_is_signature(const struct cysp_signature *signature);
+/* find.c. The address is 0 if the image has no core. */
+bool ram_find_state(struct ram_state *state, struct ram_ranges *ranges, struct error *error);
 uint32_t ram_signature_address(const struct image *image);
+
+/* ram.c */
+bool ram_is_signature(const struct cysp_signature *signature);
 
 /* profiler.c: brings the function profiler to where a pause at that last moment would have. */
 void ram_profiler_settle(struct ram_state *state);
