@@ -41,7 +41,9 @@ def flags_in(done):
 @pytest.mark.parametrize("options", [
     {}, {"cpu": "m0"}, {"compiler": "clang"}, {"opt": "-O0"}, {"config": {"TRACE": 64}},
     {"cflags": ["-mlong-calls", "-mpure-code"]},
-    {"cflags": ["-mlong-calls"]}, {"cflags": ["-flto"], "core_flags": ["-flto"]}], ids=str)
+    {"cflags": ["-mlong-calls"]},
+    {"cflags": ["-flto"], "core_flags": ["-flto"],
+     "ldflags": ["-ffunction-sections", "-fdata-sections"]}], ids=str)
 def test_sound_firmware_has_no_findings(build, cycspan, options):
     shown = cycspan("check", build(**options)).stdout
     assert "3 functions with hooks" in shown and "Nothing is amiss" in shown
