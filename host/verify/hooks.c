@@ -84,6 +84,7 @@ void hooks_undo_stop(struct verifier *self, struct visit *stop)
 void hooks_end_pause(struct verifier *self, const struct visit *pause)
 {
     struct visit *client = client_of(pause);
+    self->is_pausing = false;
     hooks_undo_stop(self, client);
     ledger_pause(&self->ledger, &self->readings.latest);
     if (client) {
@@ -137,7 +138,7 @@ void hooks_end(struct verifier *self, struct visit *hook)
     if (!was_timed && self->upheavals && is_unmaskable(hook->exception)) {
         return; /* it may as well have come before the start or the reset, or after the stop */
     }
-    if (!was_timed && self->ledger.is_counting) {
+    if (!was_timed && self->ledger.is_counting && !self->is_pausing) {
         /* The core missed it, in unprivileged code say. The truth goes on all the same. */
         struct counts now = readings_now(&self->readings);
         ledger_pause(&self->ledger, &now);

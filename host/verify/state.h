@@ -77,6 +77,7 @@ struct verifier {
     struct counter_watch *counters;
     struct snapshot_watch *snapshots;
     struct visit *unbooked; /* a hook that has read the clock, and may yet take its slow path */
+    bool is_pausing;        /* cysp_pause has taken a reading, and has yet to return */
     bool is_running, is_calibrating;
     bool has_ended_task, skips_handlers, has_ring;
     uint64_t timer_call; /* the core's open call of the user's timer, or 0 */

@@ -245,6 +245,8 @@ static void on_register_read(void *user, uint32_t address, uint32_t value)
     readings_take(&self->readings, address, landmark == RESET);
     if (is_hook(visit)) {
         self->unbooked = visit;
+    } else if (landmark == PAUSE) {
+        self->is_pausing = true;
     } else if ((landmark == ENTER_SLOW || landmark == EXIT_SLOW) && self->ledger.is_counting) {
         hooks_end_pause(self,
                         &(struct visit){.outer = visit}); /* they may pause and resume inline */

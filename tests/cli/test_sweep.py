@@ -26,6 +26,7 @@ def test_a_share_of_strikes_leaves_every_number_right_or_flagged(tmp_path):
     ("trace", "nmi", "__cyg_profile_func_enter", 1),
     ("functions", "nmi", "cysp_set_clock", 6),
     ("functions", "nmi", "cysp_table_clear", 3),
+    ("functions", "nmi", "cysp_pause", 4),
     ("counters", "nmi", "cysp_counter_end_called", 2),
     ("counters", "nmi", "mark_now", 6),
     ("counters", "nmi", "cysp_counter_apply", 4),
@@ -44,6 +45,16 @@ def test_a_strike_where_one_has_found_a_fault(tmp_path, scene, kind, function, s
     *outcomes, calm = strikes.strike(elf, "m4", chosen)
     assert outcomes
     assert [fault for o in outcomes for fault in faults_in(o, calm, SCENES[scene])] == []
+
+
+def test_an_nmi_between_the_readings_of_the_clock_and_the_events(tmp_path):
+    elf = build_scene(tmp_path, "events", "m55")
+    (address,) = (address for address, at in core_instructions(elf).items()
+                  if at == ("cysp_extras.c:cysp_extras_pause", 0))
+    places = strikes.landings(strikes.trace(elf, "m55"), "nmi")[address]
+    *outcomes, calm = strikes.strike(elf, "m55", [(at, "nmi") for at in places[:40]])
+    assert len(outcomes) == 40
+    assert [fault for o in outcomes for fault in faults_in(o, calm, SCENES["events"])] == []
 
 
 @pytest.mark.parametrize("cpu", ["m0", "m4"])

@@ -84,8 +84,14 @@ KEPT static void long_call(void)
     leaf(3);
 }
 
+KEPT static void ticked(void)
+{
+    stage_in_handler(cysp_tick);
+}
+
 KEPT static void with_handler(void)
 {
+    ticked(); // an NMI flags the innermost call at once, so this has another around it
     stage_in_handler(branch);
     stage_in_handler(branch);
 }
