@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Rebuilds and runs the unit suites around one changed file, with as little work as will do."""
+"""Rebuilds and runs the unit suites and fuzzers around one changed file, with little work."""
 
 import functools
 import json
@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from toolchain import ROOT, BuildError, gcc_driver, tool
 
@@ -46,9 +47,9 @@ class Unit:
     command: Command
     inputs: frozenset[str]
 
-    def compile(self, level: str) -> bytes:
+    def compile(self, flags: str) -> bytes:
         made = SCRATCH / "unit.o"
-        inside_build(*self.command, level, "-g0", "-w", "-o", made)
+        inside_build(*self.command, *flags.split(), "-g0", "-w", "-o", made)
         return made.read_bytes()
 
 
@@ -57,17 +58,15 @@ def inputs_in(rule: str) -> frozenset[str]:
     return frozenset(str(path.relative_to(ROOT)) for path in paths if path.is_file())
 
 
-@functools.cache
-def host_units() -> dict[str, Unit]:
+def units_of(*programs: str) -> dict[str, Unit]:
     """By object file. The command's readers keep their own view of the formats."""
     rules = inside_build("ninja", "-t", "deps").split("\n\n")
     inputs = {rule.split(":")[0]: rule for rule in rules}
     units = {}
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        if entry["output"].startswith("tests/unit/") and entry["output"] in inputs:
-            words = shlex.split(entry["command"].removeprefix("ccache "))
-            units[entry["output"]] = Unit((*words[:words.index("-MD")], "-c", entry["file"]),
-                                          inputs_in(inputs[entry["output"]]))
+    for command in inside_build("ninja", "-t", "commands", *programs).splitlines():
+        if made := re.search(r" -o ((?:tests/unit/|fuzz/(?!host_))\S+\.o)( |$)", command):
+            words = shlex.split(re.sub(r"^\S*ccache | -MD| -(MQ|MF|o) \S+", "", command))
+            units[made[1]] = Unit(tuple(words), inputs_in(inputs[made[1]]))
     return units
 
 
@@ -80,35 +79,66 @@ def cortex_m_units() -> list[Unit]:
     return [Unit(command, inputs_in(tool(*command, "-MM"))) for command in commands]
 
 
-class Suite:
-    def __init__(self, program: str):
-        self.catches: Counter[str] = Counter()  # by the mutant's file
+@functools.cache
+def registered_tests() -> list[Any]:
+    return list(json.loads(tool("meson", "introspect", "--tests", BUILD)))
+
+
+class Program:
+    """A program that has been built, to be linked again with other objects."""
+
+    def __init__(self, program: str, units: dict[str, Unit]):
+        self.path = SCRATCH / Path(program).name
         link = shlex.split(inside_build("ninja", "-t", "commands", "-s", program))
-        self.link = [link[0], "-fuse-ld=lld", "-Wl,-S,--threads=1", "-o", str(SCRATCH / "suite"),
-                     *link[link.index(program) + 1:]]
+        link[link.index(program)] = str(self.path)
+        self.link = [*link, "-fuse-ld=lld", "-Wl,-S,--threads=1"]
         trace = inside_build(*self.link, "-Wl,--trace").split()
         used = {re.sub(r"[^/]*\((.*)\)", r"\1", name) for name in trace}
-        self.units = {name: unit for name, unit in host_units().items() if name in used}
-        before = children_seconds()
-        if not passes([SCRATCH / "suite"], 600):
-            raise BuildError([program], "fails with no mutant")
-        self.seconds = children_seconds() - before
+        self.units = {name: unit for name, unit in units.items() if name in used}
 
-    def passes_with(self, objects: dict[str, bytes]) -> bool:
+    def link_with(self, objects: dict[str, bytes]) -> None:
         """Objects that come first take the place of a library's members."""
         paths = [SCRATCH / f"{index}.o" for index in range(len(objects))]
         for path, content in zip(paths, objects.values()):
             path.write_bytes(content)
         inside_build(self.link[0], *paths, *(word for word in self.link[1:] if word not in objects))
-        return passes(["env", "CMOCKA_TEST_ABORT=1", "prlimit", f"--as={2 << 30}",
-                       SCRATCH / "suite"], 1.5 + 12 * self.seconds)
+
+
+class Suite(Program):
+    def __init__(self, program: str, units: dict[str, Unit]):
+        super().__init__(program, units)
+        self.catches: Counter[str] = Counter()  # by the mutant's file
+        before = children_seconds()
+        if not passes([self.path], 600):
+            raise BuildError([program], "fails with no mutant")
+        self.seconds = children_seconds() - before
+
+    def passes_with(self, objects: dict[str, bytes]) -> bool:
+        self.link_with(objects)
+        return passes(["env", "CMOCKA_TEST_ABORT=1", "prlimit", f"--as={2 << 30}", self.path],
+                      1.5 + 12 * self.seconds)
+
+
+class Fuzzer(Program):
+    """The short seeded round that scripts/test runs."""
+
+    def __init__(self, name: str):
+        program = f"fuzz/{name}"
+        inside_build("ninja", program)
+        super().__init__(program, units_of(program))
+        script, _, *options = next(t["cmd"] for t in registered_tests() if t["name"] == name)
+        self.round = [script, self.path, *options]
+
+    def passes_with(self, objects: dict[str, bytes]) -> bool:
+        self.link_with(objects)
+        return passes(["env", "ASAN_OPTIONS=symbolize=0", *self.round], 30)
 
 
 def unit_suites() -> list[Suite]:
     """The quickest first."""
     SCRATCH.mkdir(exist_ok=True)
-    tests = json.loads(tool("meson", "introspect", "--tests", BUILD))
     programs = [str(Path(test["cmd"][0]).relative_to(BUILD))
-                for test in tests if "cycspan:unit" in test["suite"]]
+                for test in registered_tests() if "cycspan:unit" in test["suite"]]
     inside_build("ninja", *programs)
-    return sorted(map(Suite, programs), key=lambda suite: suite.seconds)
+    units = units_of(*programs)
+    return sorted((Suite(name, units) for name in programs), key=lambda suite: suite.seconds)

@@ -132,6 +132,12 @@ def test_wrapping_says_why_it_cannot(firmware, cycspan, build, cpu, status):
     assert re.search(rf"status {status}\b", cycspan("run", elf, "--cpu", cpu, status=4).stderr)
 
 
+@pytest.mark.parametrize("cpu, interrupts", [("m0plus", 32), ("m4", 240), ("m33", 480)])
+def test_wrapping_covers_the_chips_vectors_and_no_more(firmware, cycspan, cpu, interrupts):
+    cycspan.run(firmware("wrapped_limits.c", cpu=cpu, core=True,
+                         cflags=[f"-DVECTORS={16 + interrupts}"]), "--cpu", cpu)
+
+
 def test_wrapping_is_not_linked_unless_called(firmware):
     assert not re.search("trampoline|cysp_vectors",
                          tool("arm-none-eabi-nm", firmware("unprivileged.c", instrument=True)))

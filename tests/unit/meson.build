@@ -15,11 +15,15 @@ suites = {
 # The function profiler, on a stack that core_rig.c makes up. Each build: its settings, its suites.
 rig_sources = files('core_rig.c')
 rig_args = ['-include' + meson.current_source_dir() / 'core_stack.h']
+# These need no library: an index or a shift out of range stops the suite. GCC mistakes their
+# code for conversions, which the core's other builds check.
+traps = ['-fsanitize=bounds,shift,signed-integer-overflow', '-fsanitize-undefined-trap-on-error',
+  '-Wno-sign-conversion']
 foreach build, parts : {
-  'default': [[], ['calls', 'clocks', 'contexts', 'model', 'wraps']],
+  'default': [[], ['bounds', 'calls', 'clocks', 'contexts', 'model', 'notices', 'wraps']],
   'small': [['FUNCTIONS=4', 'DEPTH=32', 'CONTEXTS=3'], ['limits', 'edges']],
-  'narrow': [['EVENTS=8'], ['events', 'model']],
-  'totals': [['EVENTS=5', 'EVENT_TOTALS=1'], ['events', 'model']],
+  'narrow': [['EVENTS=8'], ['events', 'model', 'notices']],
+  'totals': [['EVENTS=5', 'EVENT_TOTALS=1', 'CALL_DETAILS=1'], ['events', 'model']],
   'chained': [['EVENTS=4', 'EVENT_TOTALS=1'], ['events', 'model']],
   'wall': [['WALL_CLOCK=1'], ['model', 'wall']],
   'trace': [['TRACE=18'], []],
@@ -31,7 +35,7 @@ foreach build, parts : {
   endforeach
   rig = declare_dependency(dependencies: host_dep, compile_args: settings,
     link_with: static_library('rig_' + build, core_host_sources, rig_sources,
-      c_args: rig_args + settings, dependencies: host_dep))
+      c_args: rig_args + settings + traps, dependencies: host_dep))
   foreach topic : parts[1]
     suites += {'core_@0@_@1@'.format(topic, build):
       {'main': 'test_core_@0@.c'.format(topic), 'dependencies': [rig]}}
@@ -56,6 +60,7 @@ suites += {
   'hw_beside_narrow': rig_totals + {'main': 'test_hw.c'},
   'hw_edges': rig_default,
   'constants': rig_default,
+  'counter_bounds': rig_default,
   'dump': rig_default,
   'dump_code': rig_trace,
   'operators': rig_default,
@@ -63,7 +68,9 @@ suites += {
   'print': rig_default,
   'protected': rig_protected,
   'sim_registers': rig_default,
+  'span_bounds': rig_default,
   'stats': rig_default,
+  'text_bounds': rig_default,
   'trace_ring': rig_trace + {'main': 'test_trace.c'},
   'month': rig_default + {'suite': 'long'},
   'month_chained': rig_chained + {'main': 'test_month.c', 'suite': 'long'},

@@ -4,11 +4,31 @@
 
 CASE(settings_have_the_manuals_defaults)
 {
-    const unsigned found[] = {CYSP_CFG_FUNCTIONS,    CYSP_CFG_DEPTH,        CYSP_CFG_CONTEXTS,
-                              CYSP_CFG_EVENT_TOTALS, CYSP_CFG_CALL_DETAILS, CYSP_CFG_CHECK_CODE,
-                              CYSP_CFG_INTERRUPTS,   CYSP_SNAPSHOT_EVENTS};
-    const unsigned stated[] = {256, 64, 8, 0, 0, 1, 240, 24};
+    const unsigned found[] = {
+        CYSP_CFG_FUNCTIONS,     CYSP_CFG_DEPTH,      CYSP_CFG_CONTEXTS,      CYSP_CFG_EVENT_TOTALS,
+        CYSP_CFG_CALL_DETAILS,  CYSP_CFG_CHECK_CODE, CYSP_CFG_INTERRUPTS,    CYSP_SNAPSHOT_EVENTS,
+        CYSP_CFG_CALL_COUNTS,   CYSP_CFG_ARCS,       CYSP_CFG_SAMPLES,       CYSP_CFG_COUNTERS,
+        CYSP_CFG_SKIP_HANDLERS, CYSP_CFG_WALL_CLOCK, CYSP_CFG_PROTECTED_RAM, CYSP_DUMP_PIECE};
+    const unsigned stated[] = {256, 64, 8, 0, 0, 1, 240, 24, 512, 0, 2048, 64, 0, 0, 0, 128};
     assert_memory_equal(found, stated, sizeof stated);
+}
+
+CASE(statuses_keep_their_numbers)
+{
+    const int statuses[] = {CYSP_OK,
+                            CYSP_ERR_ARGUMENT,
+                            CYSP_ERR_NO_CLOCK,
+                            CYSP_ERR_SYSTICK_SOURCE,
+                            CYSP_ERR_WALL_CLOCK,
+                            CYSP_ERR_STARTED,
+                            CYSP_ERR_NO_PMU,
+                            CYSP_ERR_DEBUGGER_ATTACHED,
+                            CYSP_ERR_UNPRIVILEGED,
+                            CYSP_ERR_NO_VTOR,
+                            CYSP_ERR_TOO_MANY_INTERRUPTS};
+    for (int i = 0; i < (int)COUNT_OF(statuses); i++) {
+        assert_int_equal(statuses[i], -i);
+    }
 }
 
 CASE(ram_has_the_signature_that_saved_dumps_have)

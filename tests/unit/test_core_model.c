@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Seeded programs of calls, recursion, handlers and tasks, whose every number is summed by hand as
- * they run. Built with each kind of event counter, and with a wall clock. */
+ * they run. Built with each kind of event counter, a wall clock and each call's details. */
 #include "cold.h"
 
 #include "../../core/src/cysp_header.h"
+#include "../../core/src/cysp_profiler.h"
 
 #include <cycspan/counters.h>
 #include <cycspan/operators.h>
@@ -19,8 +20,10 @@ enum {
 static const uintptr_t addresses[FUNCTIONS] = {F, G, F + 0x2000, MAIN, F + 0x4000, ISR};
 
 static struct {
-    uint64_t calls, self, total, min, max;
+    uint64_t calls, self, total, min, max, min_self, max_self, call_site, order;
 } truth[FUNCTIONS];
+
+static uint64_t functions_ended;
 
 static uint32_t seed;
 static bool has_contexts, has_ticks;
@@ -91,6 +94,13 @@ static uint64_t random_call(unsigned depth, unsigned open)
     }
     leave(addresses[index]);
     uint64_t span = own + callees;
+    if (!truth[index].calls) {
+        truth[index].order = ++functions_ended;
+        truth[index].min_self = own;
+    }
+    truth[index].min_self = own < truth[index].min_self ? own : truth[index].min_self;
+    truth[index].max_self = own > truth[index].max_self ? own : truth[index].max_self;
+    truth[index].call_site = rig_stack;
     truth[index].self += own;
     truth[index].total += open >> index & 1 ? 0 : span;
     truth[index].min = !truth[index].calls++ || span < truth[index].min ? span : truth[index].min;
@@ -112,10 +122,23 @@ static void start_with_cost(uint32_t access_cycles)
     }
 }
 
+static void compare_details(size_t index)
+{
+#if CYSP_CFG_CALL_DETAILS
+    const struct cysp_call_details details = cysp_record_find(addresses[index], 0, false)->details;
+    assert_int_equal(~details.min_self_inverted, truth[index].min_self * US);
+    assert_int_equal(details.max_self, truth[index].max_self * US);
+    assert_int_equal(details.call_site, truth[index].call_site);
+    assert_int_equal(details.order, truth[index].order);
+#endif
+    (void)index;
+}
+
 static void run_and_compare(unsigned rounds)
 {
     for (unsigned round = 0; round < rounds; round++) {
         memset(truth, 0, sizeof truth);
+        functions_ended = 0;
         cysp_reset();
         for (int i = 0; i < 25; i++) {
             random_call(0, 0);
@@ -126,6 +149,7 @@ static void run_and_compare(unsigned rounds)
             uintptr_t at = addresses[i];
             assert_row(at, truth[i].calls, truth[i].self * US, truth[i].total * US, EXACT);
             assert_extremes(at, truth[i].min * US, truth[i].max * US);
+            compare_details(i);
             for (uint64_t extra = 0; extra != EXTRAS; extra++) {
                 uint64_t rate = CYSP_CFG_WALL_CLOCK ? 1000 : (extra + 1) << !!sim.cpu.access_cycles;
                 /* Clearing a 16-bit counter's overflow flag is an access that is not calibrated. */

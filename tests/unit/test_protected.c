@@ -16,6 +16,15 @@ CASE(unprivileged_hooks_leave_no_trace_and_every_row_says_so)
     assert_row(F, 2, 2, 2, PROFILE_LOWER_BOUND);
 }
 
+CASE(privileged_calls_are_not_taken_for_estimates)
+{
+    start_on(CYSP_SIM_M4);
+    call(F, WRAP / 2);
+    assert_steps(6, call(F, 1));
+    dump_raw();
+    assert_line('F', 0, NULL, F, ANY, 0, 2, 1, WRAP / 2, WRAP / 2 + 1, WRAP / 2 + 1);
+}
+
 CASE(an_operator_that_ends_without_privilege_stays_open)
 {
     CYSP_OPERATOR_TABLE(net, 2, 0);

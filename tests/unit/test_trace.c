@@ -2,6 +2,8 @@
 /* The trace ring, of 18 events. In a line, an event is its tag, subject and time before the end. */
 #include "cold.h"
 
+#include "../../core/src/cysp_trace.h"
+
 #include <cycspan/operators.h>
 #include <cycspan/trace.h>
 
@@ -285,4 +287,60 @@ CASE(an_nmi_under_a_mask_is_counted_and_not_recorded)
     iterate(9);
     dump_raw();
     assert_line('i', 0, NULL, 0, 2, 9, 0, 5, 0, 0);
+}
+
+CASE(hooks_read_the_clock_only_while_running_and_are_fast_again_at_once)
+{
+    start_on(CYSP_SIM_M4);
+    iterate(1);
+    assert_steps(6, call(F, 1));
+    cysp_reset();
+    assert_steps(6, call(F, 1));
+    cysp_stop();
+    const uint64_t reads = sim.stats.reads;
+    call(F, 1);
+    assert_int_equal(sim.stats.reads, reads);
+    cysp_start(RIG_HZ);
+    assert_steps(6, call(F, 1));
+    cysp_task_switch(&sim, NULL);
+    enter(F);
+    assert_steps(3, leave(F));
+    masked(assert_steps(10, call(F, 1)));
+}
+
+CASE(events_from_a_delay_of_over_32_bits_are_left_out)
+{
+    start_on(CYSP_SIM_M4);
+    for (unsigned round = 0; round < 8; round++) {
+        const uint32_t period = round & 1 ? 10 : 0;
+        const uint64_t delay = round & 2 ? WRAP : WRAP - 1;
+        const bool is_first = round & 4;
+        cysp_iteration_set_deadline(0, period);
+        cysp_reset();
+        if (!is_first) {
+            iterate(10);
+        }
+        call(G, WRAP / 2);
+        cysp_tick();
+        work(delay - WRAP / 2);
+        iterate(20);
+        dump_raw();
+        const uint64_t late = period && !is_first ? delay : 0;
+        assert_line('i', 0, NULL, 0, 2 - is_first, 20 + late, late, late == WRAP ? 5 : 7, 0, 0);
+    }
+}
+
+CASE(a_hooks_cost_is_its_one_reading_wherever_an_nmi_falls)
+{
+    for (uint64_t step = 1; step < 40; step++) {
+        start_on(CYSP_SIM_M4);
+        memset(&cysp_trace, 0, sizeof cysp_trace);
+        sim.cpu.access_cycles = 3;
+        cysp_sim_cpu_set_handler(&sim, CYSP_SIM_NMI, isr, NULL);
+        cysp_sim_cpu_raise_before(&sim, CYSP_SIM_NMI, step);
+        iterate(1);
+        cysp_sim_cpu_raise_before(&sim, CYSP_SIM_NMI, 0);
+        dump_raw();
+        assert_int_equal(raw_field('l', 0, 5), 3);
+    }
 }
