@@ -131,6 +131,8 @@ void operator_ledger_compare(struct operator_ledger *ledger, struct verdict *ver
     const struct profile *profile = &verdict->profile;
     verdict->exact_operators = verdict->bounded_operators = verdict->operator_sums = 0;
     if (ledger->is_unsure || ledger->was_reset_in_dump) {
+        profile_add_note(&verdict->profile, "Operator events were not checked: a reset or the dump "
+                                            "broke into a call of the core's.");
         return;
     }
     for (size_t i = 0; i < profile->operators.count; i++) {

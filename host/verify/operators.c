@@ -233,8 +233,10 @@ static bool is_in_mid_call(const struct operator_watch *self)
 
 static void take_time(struct operator_watch *self, struct visit *visit, uint64_t clock)
 {
-    if (visit->role == RESET && !self->has_started) {
-        self->has_started = self->is_running = true; /* the first start's own reset */
+    /* The first start has a reset of its own, which may come inside the first begin. */
+    bool is_first_start = visit->role == RESET && !self->has_started;
+    if (is_first_start) {
+        self->has_started = self->is_running = true;
     } else if (visit->role == STOP) {
         self->is_running = false;
         self->stopped_at = clock;
@@ -244,7 +246,7 @@ static void take_time(struct operator_watch *self, struct visit *visit, uint64_t
     }
     uint64_t time = (self->is_running ? clock : self->stopped_at) - self->stopped_for;
     if (visit->role == RESET && !visit->has_time) {
-        self->ledger.is_unsure = is_in_mid_call(self);
+        self->ledger.is_unsure = !is_first_start && is_in_mid_call(self);
         reset(self, time);
     }
     visit->has_time = true;
