@@ -173,10 +173,8 @@ HOOK void __cyg_profile_func_enter(void *function, void *call_site)
     SETTLE_EARLY(offset);
     register uint32_t now PINNED(ip) = clock - offset;
     SETTLE_EARLY(now);
-    if (CYSP_UNLIKELY(!frame || long_silence(fast, clock))) {
-        goto slow;
-    }
-    if (CYSP_UNLIKELY(cysp_port_is_stack_above(stack_limit))) {
+    if (CYSP_UNLIKELY(!frame || long_silence(fast, clock)) ||
+        CYSP_UNLIKELY(cysp_port_is_stack_above(stack_limit))) {
         goto slow;
     }
 
@@ -208,8 +206,8 @@ HOOK void __cyg_profile_func_enter(void *function, void *call_site)
             SETTLE(key);
         } while (key != address);
     }
+    ONCE(frame->function) = address;
     if (CLOCK_COMES_LAST) {
-        ONCE(frame->function) = address;
         uint32_t start = cysp_clock_read_fast(cyccnt);
         start -= ONCE(fast->offset);
         ONCE(frame->start) = start;
@@ -217,8 +215,6 @@ HOOK void __cyg_profile_func_enter(void *function, void *call_site)
             address = ONCE(frame->function);
             goto slow;
         }
-    } else {
-        ONCE(frame->function) = address;
     }
     ONCE(record->key) = (uintptr_t)frame;
     ONCE(frame->record) = record;
