@@ -157,6 +157,10 @@ void compare_dump(struct ledger *ledger, const struct image *image, uint64_t wal
     profile_name_functions(profile, image);
     verdict->exact_rows = verdict->bounded_rows = 0;
     for (size_t i = 0; i < profile->functions.count; i++) {
+        ledger_row(ledger, (uint32_t)profile->functions.items[i].address)->last_place = i;
+    }
+    bool was_reset = ledger->reset_in_dump > ledger->dumps;
+    for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *row = &profile->functions.items[i];
         const struct comparison self = {verdict, row->name, ledger};
         if (row->untimed || strcmp(row->name, PROFILE_ROW_PROFILER) == 0) {
@@ -168,8 +172,11 @@ void compare_dump(struct ledger *ledger, const struct image *image, uint64_t wal
         }
         truth->is_reported = true;
         if (profile_is_function(row)) {
+            if (was_reset && row->flags & PROFILE_ESTIMATE && i != truth->last_place) {
+                continue; /* the reset moved it to a later slot, and that copy is the ledger's */
+            }
             compare_function(&self, row, &truth->copied, wall_hz);
-        } else if (!profile->losses.count && ledger->reset_in_dump <= ledger->dumps &&
+        } else if (!profile->losses.count && !was_reset &&
                    (profile->functions.count > 1 || !ledger->is_counting)) {
             /* A reset in mid-dump clears the losses. With no hooks, a live dump has no moment at
              * which the ledger could be read. */

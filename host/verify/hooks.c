@@ -150,6 +150,15 @@ void hooks_end(struct verifier *self, struct visit *hook)
     }
 }
 
+/* A slow path is masked until its work is done, so the handler finds that call begun or ended. */
+void hooks_interrupt(struct verifier *self)
+{
+    if (!is_unmaskable(machine_exception(self->machine))) {
+        hooks_book_request(self, self->idle, false);
+        self->idle = NULL;
+    }
+}
+
 void hooks_abandon(struct verifier *self, uint64_t id, bool has_returned)
 {
     uint32_t exception = machine_exception(self->machine);

@@ -192,6 +192,7 @@ void ledger_enter(struct ledger *ledger, uint32_t exception, struct ledger_call 
             call.row->first_dump = ledger->dumps;
         }
     }
+    call.began_stopped = !counted;
     *ARRAY_PUSH(context->calls) = call;
 }
 
@@ -243,6 +244,22 @@ void ledger_abandon(struct ledger *ledger, uint32_t exception, uint64_t activati
     }
 }
 
+void ledger_start(struct ledger *ledger)
+{
+    bool is_stale = false;
+    for (struct ledger_context *context = ledger->contexts; context; context = context->hh.next) {
+        for (size_t i = 0; i < context->calls.count; i++) {
+            is_stale |= context->calls.items[i].began_stopped;
+            context->calls.items[i].began_stopped = false;
+        }
+    }
+    for (struct ledger_context *context = ledger->contexts; context; context = context->hh.next) {
+        for (size_t i = 0; i < context->calls.count; i++) {
+            context->calls.items[i].is_cut_off |= is_stale;
+        }
+    }
+}
+
 void ledger_stop(struct ledger *ledger)
 {
     for (struct ledger_row *row = ledger->rows; row; row = row->hh.next) {
@@ -267,15 +284,21 @@ void ledger_end_task(struct ledger *ledger, uint32_t task)
 void ledger_reset(struct ledger *ledger)
 {
     ledger->reset_in_dump = ledger->dumps + 1;
+    for (struct ledger_context *context = ledger->contexts; context; context = context->hh.next) {
+        for (size_t i = 0; i < context->calls.count; i++) {
+            struct ledger_call *call = &context->calls.items[i];
+            call->start = context->time;
+            call->self = 0;
+            call->is_partial = true;
+            if (call->row && call->is_cut_off) { /* now it is like one from before the start */
+                call->row->open_calls--;
+                call->row = NULL;
+            }
+        }
+    }
     for (struct ledger_row *row = ledger->rows; row; row = row->hh.next) {
         row->figures = (struct ledger_figures){.calls = row->open_calls};
         row->first_dump = ledger->dumps;
-    }
-    for (struct ledger_context *context = ledger->contexts; context; context = context->hh.next) {
-        for (size_t i = 0; i < context->calls.count; i++) {
-            context->calls.items[i].start = context->time;
-            context->calls.items[i].is_partial = true;
-        }
     }
 }
 
@@ -288,6 +311,7 @@ struct ledger_figures ledger_read(const struct ledger *ledger, const struct ledg
         for (size_t i = 0; i < context->calls.count; i++) {
             if (context->calls.items[i].row == row) {
                 add_span(&figures, context, &context->calls.items[i]);
+                figures.overdrawn += MAX(-context->calls.items[i].self, 0);
             }
         }
     }

@@ -42,7 +42,8 @@ struct ledger_row {
     /* As of the moment at which a dump copied the core's row. */
     struct ledger_figures copied;
     uint64_t copied_in_dump;
-    bool is_reported; /* in the dump that is being compared */
+    size_t last_place; /* among the rows of the dump that is being compared */
+    bool is_reported;  /* in the dump that is being compared */
     UT_hash_handle hh;
 };
 
@@ -65,6 +66,8 @@ struct ledger_call {
     /* The ledger's own. */
     struct ledger_row *row; /* NULL if it began while the core was not counting */
     bool is_outermost, is_partial;
+    bool began_stopped; /* since the last start */
+    bool is_cut_off;    /* the core has closed it, for such a call that was open at a start */
     struct counts start;
     int64_t self;
 };
@@ -114,6 +117,7 @@ bool ledger_has_calls_in(struct ledger *ledger, uint32_t exception, uint64_t act
 void ledger_abandon(struct ledger *ledger, uint32_t exception, uint64_t activation, bool is_late);
 
 void ledger_stop(struct ledger *ledger);
+void ledger_start(struct ledger *ledger);
 void ledger_end_task(struct ledger *ledger, uint32_t task);
 void ledger_reset(struct ledger *ledger);
 

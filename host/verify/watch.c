@@ -76,6 +76,7 @@ static void begin_visit(struct verifier *self, struct visit *visit, const struct
     case EXIT_SLOW:
         if (visit->outer) {
             visit->outer->is_slow = true;
+            self->idle = self->idle || self->is_running ? self->idle : visit->outer;
             self->unbooked = self->unbooked == visit->outer ? NULL : self->unbooked;
         }
         break;
@@ -162,7 +163,10 @@ static void on_entered(void *user, const struct machine_call *call)
     struct verifier *self = user;
     struct visit *outer = visit_of(self, call->maker);
     enum landmark landmark = landmark_of(self, call);
-    self->interruptions += !call->maker;
+    if (!call->maker) {
+        self->interruptions++;
+        hooks_interrupt(self);
+    }
     call_watch_entered(self->calls, call);
     operator_watch_entered(self->operators, call);
     counter_watch_entered(self->counters, call);
@@ -193,6 +197,7 @@ static void forget(struct verifier *self, struct activation *activation)
         sending_forget(self);
     }
     self->unbooked = self->unbooked == &activation->own ? NULL : self->unbooked;
+    self->idle = self->idle == &activation->own ? NULL : self->idle;
     self->upheavals -=
         activation->visit == &activation->own && is_upheaval(activation->own.landmark);
     free(activation);
@@ -265,6 +270,7 @@ static void on_register_read(void *user, uint32_t address, uint32_t value)
         ledger_stop(&self->ledger);
         self->is_running = false;
     } else if (landmark == START && self->readings.has_clock && !self->is_running) {
+        ledger_start(&self->ledger);
         ledger_resume(&self->ledger, &self->readings.latest);
         self->is_running = true;
     } else if (landmark == RESET && self->ledger.is_counting &&

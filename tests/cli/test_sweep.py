@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The reach of the sweep, and a seeded share of its strikes. `scripts/sweep` makes them all."""
 
+import functools
 import re
 
 import pytest
@@ -11,6 +12,30 @@ from sweep import (CPUS, SCENES, Plan, Result, build_scene, core_instructions, f
 from toolchain import tool
 
 CPSID, NOP = b"\x72\xb6", b"\x00\xbf"
+
+
+class Staged:
+    def __init__(self, folder, scene):
+        self.scene, self.cpu = SCENES[scene], SCENES[scene].cpus[-1]
+        self.elf = build_scene(folder, scene, self.cpu)
+        self.boundaries = strikes.trace(self.elf, self.cpu)
+        self.names = core_instructions(self.elf)
+
+    def runs_of(self, function, kind):
+        """For each of its instructions, the places at which a strike is taken."""
+        places = strikes.landings(self.boundaries, kind)
+        return [places[address] for address, (name, _) in self.names.items()
+                if name.split(":")[1].split(".")[0] == function and address in places]
+
+    def faults(self, places, kind):
+        *outcomes, calm = strikes.strike(self.elf, self.cpu, [(at, kind) for at in places])
+        assert outcomes
+        return [fault for o in outcomes for fault in faults_in(o, calm, self.scene)]
+
+
+@pytest.fixture(scope="module")
+def staged(tmp_path_factory):
+    return functools.cache(lambda scene: Staged(tmp_path_factory.mktemp("sweep"), scene))
 
 
 def test_a_share_of_strikes_leaves_every_number_right_or_flagged(tmp_path):
@@ -27,6 +52,7 @@ def test_a_share_of_strikes_leaves_every_number_right_or_flagged(tmp_path):
     ("functions", "nmi", "cysp_set_clock", 6),
     ("functions", "nmi", "cysp_table_clear", 3),
     ("functions", "nmi", "cysp_pause", 4),
+    ("counts", "reset", "cysp_dump_format", 8),
     ("counters", "nmi", "cysp_counter_end_called", 2),
     ("counters", "nmi", "mark_now", 6),
     ("counters", "nmi", "cysp_counter_apply", 4),
@@ -36,25 +62,22 @@ def test_a_share_of_strikes_leaves_every_number_right_or_flagged(tmp_path):
     ("operators", "stop", "cysp_operator_begin", 1),
     ("operators", "interrupt", "cysp_operators_open", 1),
 ])
-def test_a_strike_where_one_has_found_a_fault(tmp_path, scene, kind, function, step):
-    elf = build_scene(tmp_path, scene, "m4")
-    places = strikes.landings(strikes.trace(elf, "m4"), kind)
-    addresses = [address for address, (name, _) in core_instructions(elf).items()
-                 if name.split(":")[1].split(".")[0] == function and address in places]
-    chosen = {(places[address][run], kind) for address in addresses[::step] for run in (0, -1)}
-    *outcomes, calm = strikes.strike(elf, "m4", chosen)
-    assert outcomes
-    assert [fault for o in outcomes for fault in faults_in(o, calm, SCENES[scene])] == []
+def test_a_strike_where_one_has_found_a_fault(staged, scene, kind, function, step):
+    runs = staged(scene).runs_of(function, kind)
+    assert staged(scene).faults({each[run] for each in runs[::step] for run in (0, -1)}, kind) == []
 
 
-def test_an_nmi_between_the_readings_of_the_clock_and_the_events(tmp_path):
-    elf = build_scene(tmp_path, "events", "m55")
-    (address,) = (address for address, at in core_instructions(elf).items()
-                  if at == ("cysp_extras.c:cysp_extras_pause", 0))
-    places = strikes.landings(strikes.trace(elf, "m55"), "nmi")[address]
-    *outcomes, calm = strikes.strike(elf, "m55", [(at, "nmi") for at in places[:40]])
-    assert len(outcomes) == 40
-    assert [fault for o in outcomes for fault in faults_in(o, calm, SCENES["events"])] == []
+# These faults depend on which calls are open, so a function's first 50 calls are each struck.
+@pytest.mark.parametrize("scene, kind, function", [
+    ("events", "nmi", "cysp_extras_pause"),
+    ("functions", "dump", "admit_with_care"),
+    ("limits", "dump", "exit_with_care"),
+    ("limits", "reset", "cysp_missed_unprivileged"),
+    ("limits", "reset", "drop_stale_calls"),
+    ("limits", "reset", "cysp_profiler_read_row"),
+])
+def test_a_strike_in_each_call_of_a_function(staged, scene, kind, function):
+    assert staged(scene).faults(staged(scene).runs_of(function, kind)[0][:50], kind) == []
 
 
 @pytest.mark.parametrize("cpu", ["m0", "m4"])

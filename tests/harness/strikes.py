@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolchain import ROOT, tool
 
@@ -20,8 +20,7 @@ KINDS = {"interrupt": (16, 0x40), "nmi": (2, -2), "switch": (20, 0xC0), "reset":
          "stop": (18, 0x40), "dump": (19, 0x40)}
 
 
-@dataclass(frozen=True)
-class Boundary:
+class Boundary(NamedTuple):
     """The moment before an instruction, in the run that nothing strikes."""
 
     number: int

@@ -5,6 +5,7 @@ docs/accuracy.md describes the sweep. `scripts/sweep --help` lists its options.
 """
 
 import argparse
+import hashlib
 import os
 import random
 import re
@@ -183,6 +184,11 @@ class Plan:
     seed: int = 0
 
 
+def is_in_share(at: Boundary, salt: str, share: float) -> bool:
+    digest = hashlib.blake2s(f"{salt} {at.number}".encode(), digest_size=4).digest()
+    return int.from_bytes(digest, "little") < share * 2**32
+
+
 def choose(boundaries: Sequence[Boundary], names: Mapping[int, Instruction], plan: Plan,
            result: Result) -> set[tuple[Boundary, str]]:
     chosen: set[tuple[Boundary, str]] = set()
@@ -192,8 +198,7 @@ def choose(boundaries: Sequence[Boundary], names: Mapping[int, Instruction], pla
             # Whatever is masked shares one landing, so a share of addresses would favour those.
             wanted = [dice.choice(places) if plan.seed else places[0]]
             wanted += dice.sample(places, min(len(places), plan.visits - 1))
-            wanted = [at for at in wanted if plan.share == 1
-                      or random.Random(f"{plan.seed} {kind} {at.number}").random() < plan.share]
+            wanted = [at for at in wanted if is_in_share(at, f"{plan.seed} {kind}", plan.share)]
             is_repeat = names.get(address) in result.struck[kind]  # another scene has had it
             if is_repeat and plan.visits == 1 and dice.random() > REPEATED_SHARE:
                 continue
