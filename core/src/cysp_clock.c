@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cysp_clock.h"
 #include "cysp_registers.h"
+#include "cysp_session.h"
 
 #if CYSP_CFG_ENABLE
 
@@ -187,16 +188,21 @@ CYSP_CODE static bool start_pmu_cycles(void)
 
 CYSP_CODE static enum cysp_status start_systick(void)
 {
+    uint32_t mask = cysp_port_lock(); /* an interrupt may start the session first */
     uint32_t control = cysp_port_read(CYSP_SYST_CSR);
     if (!(control & CYSP_SYST_CSR_ENABLE)) {
         cysp_port_write(CYSP_SYST_RVR, CYSP_SYST_MASK);
         cysp_port_write(CYSP_SYST_CVR, 0);
         cysp_port_write(CYSP_SYST_CSR, CYSP_SYST_CSR_ENABLE | CYSP_SYST_CSR_CLKSOURCE);
     } else if (!(control & CYSP_SYST_CSR_CLKSOURCE)) {
+        cysp_port_unlock(mask);
         return CYSP_ERR_SYSTICK_SOURCE;
     }
-    /* Makes the first reading look like a change of period, which takes nothing for granted. */
-    cysp_clock.main.counter.period = 0;
+    if (cysp_session.started != CYSP_STARTED) {
+        /* Makes the first reading look like a change of period, which takes nothing for granted. */
+        cysp_clock.main.counter.period = 0;
+    }
+    cysp_port_unlock(mask);
     /* The last resort gets longer: QEMU's first reload waits for another thread of the host's. */
     return register_moves(CYSP_SYST_CVR, 2000 * PROOF_READS) ? CYSP_OK : CYSP_ERR_NO_CLOCK;
 }

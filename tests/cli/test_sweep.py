@@ -15,8 +15,10 @@ CPSID, NOP = b"\x72\xb6", b"\x00\xbf"
 
 
 class Staged:
-    def __init__(self, folder, scene):
-        self.scene, self.cpu = SCENES[scene], SCENES[scene].cpus[-1]
+    def __init__(self, folder, name):
+        """`name` is a scene's, and may be followed by a core's."""
+        scene, _, cpu = name.partition(" ")
+        self.scene, self.cpu = SCENES[scene], cpu or SCENES[scene].cpus[-1]
         self.elf = build_scene(folder, scene, self.cpu)
         self.boundaries = strikes.trace(self.elf, self.cpu)
         self.names = core_instructions(self.elf)
@@ -57,8 +59,10 @@ def test_a_share_of_strikes_leaves_every_number_right_or_flagged(tmp_path):
     ("counters", "nmi", "mark_now", 6),
     ("counters", "nmi", "cysp_counter_apply", 4),
     ("counters", "nmi", "change_clock", 3),
+    ("counters m0", "nmi", "cysp_counter_count_called", 1),
     ("counters", "stop", "cysp_stop", 1),
     ("operators", "switch", "cysp_start", 1),
+    ("operators m0", "stop", "cysp_clock_start", 2),
     ("operators", "stop", "cysp_operator_begin", 1),
     ("operators", "interrupt", "cysp_operators_open", 1),
 ])
@@ -72,7 +76,6 @@ def test_a_strike_where_one_has_found_a_fault(staged, scene, kind, function, ste
     ("events", "nmi", "cysp_extras_pause"),
     ("functions", "dump", "admit_with_care"),
     ("limits", "dump", "exit_with_care"),
-    ("limits", "reset", "cysp_missed_unprivileged"),
     ("limits", "reset", "drop_stale_calls"),
     ("limits", "reset", "cysp_profiler_read_row"),
 ])

@@ -94,12 +94,19 @@ CYSP_INLINE bool cysp_counter_increment(struct cysp_counter_head *head)
     return true;
 #else
     uint32_t mask = cysp_port_lock();
-    bool can = head->words[0] != UINT32_MAX && cysp_port_is_privileged();
+    bool can = cysp_port_is_privileged();
     if (can) {
-        head->words[0]++;
+        uintptr_t key = CYSP_COUNTER_ONCE(head->key);
+        CYSP_COUNTER_ONCE(head->key) = 0; /* so an NMI is refused, not overwritten */
+        uint32_t count = CYSP_COUNTER_ONCE(head->words[0]) + 1;
+        can = count != 0;
+        if (can) {
+            CYSP_COUNTER_ONCE(head->words[0]) = count;
 #if !CYSP_PORT_IS_HOST
-        __asm__ volatile(CYSP_COUNTER_PROBE(count, "%0.%1") "nop" ::"r"(head), "r"(0));
+            __asm__ volatile(CYSP_COUNTER_PROBE(count, "%0.%1") "nop" ::"r"(head), "r"(0));
 #endif
+        }
+        CYSP_COUNTER_ONCE(head->key) = key;
     }
     cysp_port_unlock(mask);
     return can;
