@@ -31,7 +31,7 @@ SLOWER_TESTS = {
     r"handlers|port\.h": ["test_rtos"],
     r"dump_code": ["test_capture_identity"],
     r"dump": ["test_capture_identity", "test_transport"],
-    r"print": ["fuzz_counters"],
+    r"print": ["fuzz_counters", "test_counters"],
     r"table": ["fuzz_table"],
     r"header|format": ["test_capture_identity", "test_memory"],
     r"session": [*STACK, "test_memory_halts"],

@@ -248,7 +248,7 @@ CASE(a_slow_timer_is_given_a_whole_step_to_show_that_it_moves)
             assert_int_equal(cysp_start(RIG_HZ), CYSP_OK);
             dump_raw();
             assert_int_equal(raw_field('H', 0, 1), is_stuck ? RIG_HZ : hz);
-            assert_int_equal(raw_field('H', 0, 3) & 0x10, is_stuck ? 0 : 0x10); /* its own rate */
+            assert_int_equal(raw_field('H', 0, 3) & 0x18, is_stuck ? 0 : 0x10); /* not sleep */
             assert_true(!is_stuck || reads < RIG_HZ / hz + 2000);
         }
     }

@@ -204,6 +204,22 @@ CASE(events_have_their_defaults_and_their_lines)
     }
 }
 
+#if !CYSP_CFG_CHAIN_EVENTS
+CASE(a_wrap_of_any_16_bit_event_in_a_silent_call_is_flagged)
+{
+    start_with_cost(0);
+    for (uint32_t event = 0; event < CYSP_CFG_EVENTS; event++) {
+        cysp_reset();
+        enter(F);
+        cysp_sim_count(&sim, 0x100 + event, 65536 + 5);
+        work(100000);
+        leave(F);
+        dump_raw();
+        assert_int_equal(raw_field('F', 0, 2), 4); /* its events are lower bounds */
+    }
+}
+#endif
+
 CASE(a_change_of_events_resets_every_part)
 {
     static const uint32_t events[] = {CYSP_HW_INST_RETIRED};

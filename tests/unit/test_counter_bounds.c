@@ -56,6 +56,16 @@ CASE(given_times_stand_beside_spans_that_have_no_clock)
     assert_int_equal(cysp_counter_mean_ns(spans), 7000);
 }
 
+CASE(an_end_with_no_beginning_reads_no_clock)
+{
+    start_on(CYSP_SIM_M4);
+    cysp_counter_reset(spans);
+    const uint64_t reads = sim.stats.reads;
+    cysp_counter_end(spans);
+    assert_int_equal(sim.stats.reads, reads);
+    assert_samples(spans, 0, 0, 0);
+}
+
 CASE(an_overrun_is_one_unit_over_the_budget_at_any_size)
 {
     start_on(CYSP_SIM_M4);
@@ -73,6 +83,10 @@ CASE(an_overrun_is_one_unit_over_the_budget_at_any_size)
             assert_int_equal(watch.overruns, 1);
             cysp_counter_set_elapsed(spans, INT64_C(1) << (bits + 20));
             assert_int_equal(watch.overruns, 2);
+            if (!is_fine) { /* a million times this is 0 modulo 2^64 */
+                cysp_counter_set_elapsed(spans, INT64_C(1) << 58);
+                assert_int_equal(watch.overruns, 3);
+            }
         }
     }
 }
