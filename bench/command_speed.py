@@ -13,7 +13,7 @@ from timing import Cost, cost
 from toolchain import tool
 
 SIZES = (10, 5_000, 50_000)
-TURNS = 3
+TURNS = 2
 MOST_GROWTH = 13  # for ten times the size: sorting and cache misses add a little
 
 

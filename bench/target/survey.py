@@ -20,9 +20,9 @@ BUILDS = list(itertools.product(["m0", "m4", "m33"], ["gcc", "clang"], ["-O2", "
 HEADINGS = [" ".join(build) for build in BUILDS]
 
 # Parts that differ in no setting share one build of the core.
-COMMON = Options(adapters=["ardupilot", "neuralspot", "px4", "tflm"], config={"INTERRUPTS": 496},
-                 core_flags=["-DENABLE_PROFILE", "-fno-exceptions"])
+COMMON = Options(adapters=["neuralspot", "px4", "tflm"], config={"INTERRUPTS": 496})
 CXX = replace(COMMON, cflags=["-fno-exceptions", "-fno-rtti"])
+ARDUPILOT = replace(CXX, adapters=["ardupilot"], core_flags=["-DENABLE_PROFILE", "-fno-exceptions"])
 OPENMV = ["-DOMV_PROFILER_ENABLE=1"]
 
 
@@ -62,7 +62,7 @@ PARTS = [
     Part("px4.c"),
     Part("neuralspot.c"),
     Part("tflm.cc", CXX),
-    Part("ardupilot.cc", CXX),
+    Part("ardupilot.cc", ARDUPILOT),
     Part("openmv.c", Options(adapters=["openmv"], cflags=OPENMV, core_flags=OPENMV)),
 ]
 
