@@ -9,12 +9,11 @@ import big_firmware
 from command import CYCSPAN
 from host_speed import engines
 from tables import judge, print_table
-from timing import Cost, cost
+from timing import MOST_GROWTH, Cost, cost
 from toolchain import tool
 
 SIZES = (10, 5_000, 50_000)
 TURNS = 2
-MOST_GROWTH = 13  # for ten times the size: sorting and cache misses add a little
 
 
 def commands(folder: Path, functions: int, bare_unicorn: Path) -> dict[str, Sequence[object]]:

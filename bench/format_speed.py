@@ -11,12 +11,11 @@ from typing import NamedTuple
 import big_profile
 from command import CYCSPAN
 from tables import judge, print_table
-from timing import cost
+from timing import MOST_GROWTH, cost
 
 FUNCTIONS = 10_000
 TURNS = (3, 1)
 MOST_SECONDS = 1
-MOST_GROWTH = 13  # for ten times the size: sorting and cache misses add a little
 VIEWS = ["--sort total --filter file:module1*", "--tree", "--group file", "--group library",
          "--group context", "--inlined", "--callers module0_step0", "--annotate module0_step0",
          "--annotate clamp0"]

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+MOST_GROWTH = 13  # for ten times the size: sorting and cache misses add a little
+
 
 @dataclass(frozen=True)
 class Timing:
