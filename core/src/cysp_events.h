@@ -26,7 +26,7 @@ CYSP_INLINE uint32_t cysp_event_read(uintptr_t counters, unsigned event)
                          CYSP_CFG_CHAIN_EVENTS);
 }
 
-/* The overflow flags, a bit for each event. A chained event is too wide to need its own. */
+/* The overflow flags, a bit for each event. Those of chains are left until a long silence. */
 CYSP_INLINE uint32_t cysp_events_take_overflows(void)
 {
     return CYSP_CFG_CHAIN_EVENTS ? 0 : cysp_pmu_take_overflows(CYSP_PMU_FOR_FUNCTIONS);

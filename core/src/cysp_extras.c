@@ -39,13 +39,16 @@ CYSP_INLINE void take_events(struct cysp_profiler *self)
     uint32_t readings[CYSP_CFG_EVENTS];
     const unsigned count = cysp_events.counted;
     uint32_t overflows = read_events(readings, count);
+    if (CYSP_CFG_CHAIN_EVENTS && CYSP_UNLIKELY(cysp_event_had_time_to_wrap(0, true, silence))) {
+        overflows = cysp_pmu_take_overflows(CYSP_PMU_FOR_FUNCTIONS) >> 1; /* the upper halves' */
+    }
     bool in_doubt = false;
-    for (unsigned event = 0; event < count; event++, overflows >>= 1) {
+    for (unsigned event = 0; event < count; event++, overflows >>= CYSP_COUNTERS_PER_EVENT) {
         /* A fast exit leaves `last` ahead of the counter by the cost still to come. */
         const struct cysp_cost *cost = &cysp_hook_costs[CYSP_PAIR_FAST][1 + event];
         uint32_t lead = ran_fast ? (uint32_t)(cost->pair - cost->inside) : 0;
         uint32_t before = last_reading(fast, event) - lead;
-        uint32_t step = (readings[event] - before) & (CYSP_CFG_CHAIN_EVENTS ? UINT32_MAX : 0xFFFF);
+        uint32_t step = cysp_event_difference(before, readings[event], CYSP_CFG_CHAIN_EVENTS);
         if (CYSP_UNLIKELY(overflows & 1U)) {
             step = cysp_event_step(before, readings[event], CYSP_CFG_CHAIN_EVENTS, true, silence,
                                    &in_doubt);

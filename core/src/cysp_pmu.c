@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include "cysp_pmu.h"
-#include "cysp_clock.h"
 #include "cysp_registers.h"
 
 #if CYSP_CFG_ENABLE
@@ -55,18 +54,11 @@ CYSP_HOT_CODE uint32_t cysp_pmu_take_overflows(enum cysp_pmu_user user)
     return overflows;
 }
 
-/* At two events a cycle, and if time is in cycles. */
-CYSP_INLINE bool had_time_to_wrap(uint32_t step, uint32_t mask, uint64_t silence)
-{
-    return cysp_clock.main.timer.hz || (uint64_t)step + mask < 2 * silence;
-}
-
 CYSP_HOT_CODE uint32_t cysp_event_step(uint32_t before, uint32_t after, bool chained,
                                        bool overflowed, uint64_t silence, bool *in_doubt)
 {
-    const uint32_t mask = chained ? UINT32_MAX : UINT16_MAX;
-    uint32_t step = (after - before) & mask;
-    if (!overflowed || !had_time_to_wrap(step, mask, silence)) {
+    uint32_t step = cysp_event_difference(before, after, chained);
+    if (!overflowed || !cysp_event_had_time_to_wrap(step, chained, silence)) {
         return step;
     }
     if (chained || !cysp_pmu.interrupt_enabled) {
@@ -75,9 +67,9 @@ CYSP_HOT_CODE uint32_t cysp_event_step(uint32_t before, uint32_t after, bool cha
     }
     /* The interrupt brings us here after each wrap, so the flag stands for exactly one, unless the
      * interrupt was held off, which a high count shows too. */
-    step += (after & mask) >= (before & mask) ? mask + 1 : 0;
-    bool is_late = cysp_pmu.is_held_off || (after & mask) >= LATE_EVENTS;
-    *in_doubt |= is_late && had_time_to_wrap(step, mask, silence);
+    step += (uint16_t)after >= (uint16_t)before ? UINT16_MAX + 1U : 0;
+    bool is_late = cysp_pmu.is_held_off || (uint16_t)after >= LATE_EVENTS;
+    *in_doubt |= is_late && cysp_event_had_time_to_wrap(step, false, silence);
     return step;
 }
 

@@ -4,7 +4,7 @@
 #ifndef CYSP_PMU_H
 #define CYSP_PMU_H
 
-#include "cysp_internal.h"
+#include "cysp_clock.h"
 
 #define CYSP_COUNTERS_PER_EVENT (CYSP_CFG_CHAIN_EVENTS ? 2U : 1U)
 #define CYSP_PROFILER_COUNTERS  (CYSP_CFG_EVENTS * CYSP_COUNTERS_PER_EVENT)
@@ -43,6 +43,22 @@ void cysp_pmu_release(uint32_t counters);
 
 /* The counters that overflowed since this user last asked. Take them before the readings. */
 uint32_t cysp_pmu_take_overflows(enum cysp_pmu_user user);
+
+/* How far a counter moved between two readings, if by less than a wrap. */
+CYSP_INLINE uint32_t cysp_event_difference(uint32_t before, uint32_t after, bool chained)
+{
+    return (after - before) & (chained ? UINT32_MAX : UINT16_MAX);
+}
+
+/* Whether a whole wrap more than `step` fits in the silence, at two events a cycle. A timer tells
+ * no cycles, but below 2 GHz a chain takes over a second. */
+CYSP_INLINE bool cysp_event_had_time_to_wrap(uint32_t step, bool chained, uint64_t silence)
+{
+    if (cysp_clock.main.timer.hz) {
+        return !chained || silence + 1 >= cysp_clock.main.timer.hz;
+    }
+    return (uint64_t)step + (chained ? UINT32_MAX : UINT16_MAX) < 2 * silence;
+}
 
 /* How far a counter moved between two readings that are at most `silence` cycles apart. Sets
  * `*in_doubt` if it may have wrapped more often than they and its overflow flag show. */

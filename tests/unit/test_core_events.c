@@ -202,6 +202,48 @@ TEST(event_sums_pass_32_bits)
     assert_events(MAIN, 0, 0, 5000000000);
 }
 
+/* CYCCNT does not wrap, but at two events a cycle a chain does. */
+TEST(a_silent_call_of_more_than_32_bits_of_events_is_flagged)
+{
+    start_counting();
+    cysp_sim_set_rate(&sim, INSTRUCTIONS, 2, 1);
+    call(F, 0);
+    call(G, 10);
+    call(F, 3000000000);
+    dump();
+    assert_row(F, 2, 3000000000, 3000000000, PROFILE_LOWER_BOUND);
+    assert_true(rig_row(F)->events[0].lower_bound);
+    assert_true(rig_row(F)->events[0].self <= 6000000000);
+    assert_events(G, 0, 20, 20);
+}
+
+TEST(a_long_silence_is_no_doubt_if_no_counter_wraps)
+{
+    start_counting();
+    cysp_sim_set_rate(&sim, INSTRUCTIONS, 1, 100000);
+    call(F, 4000000000);
+    dump();
+    assert_events(F, 0, 40000, 40000);
+}
+
+/* This timer takes over an hour to wrap, and a chain 43 seconds. */
+TEST(a_slow_timer_doubts_a_chain_only_after_a_long_silence)
+{
+    rig_power_on(CYSP_SIM_M55);
+    cysp_use_timer(&(struct cysp_timer){.read = rig_read_timer, .hz = 1000000, .bits = 32});
+    rig_start();
+    cysp_sim_set_rate(&sim, INSTRUCTIONS, 1, 1);
+    for (int i = 0; i < 100 && CYSP_CFG_CHAIN_EVENTS; i++) {
+        call(G, RIG_HZ / 2);
+    }
+    call(F, 60ULL * RIG_HZ);
+    dump();
+    assert_true(rig_row(F)->events[0].lower_bound);
+    if (CYSP_CFG_CHAIN_EVENTS) {
+        assert_events(G, 0, 50ULL * RIG_HZ, 50ULL * RIG_HZ);
+    }
+}
+
 TEST(events_may_change_in_mid_call)
 {
     start_counting();
@@ -256,6 +298,9 @@ int main(void)
         cmocka_unit_test(the_hooks_own_events_are_taken_out),
         cmocka_unit_test(handlers_and_recursion_count_events_once),
         cmocka_unit_test(event_sums_pass_32_bits),
+        cmocka_unit_test(a_silent_call_of_more_than_32_bits_of_events_is_flagged),
+        cmocka_unit_test(a_long_silence_is_no_doubt_if_no_counter_wraps),
+        cmocka_unit_test(a_slow_timer_doubts_a_chain_only_after_a_long_silence),
         cmocka_unit_test(events_may_change_in_mid_call),
         cmocka_unit_test(events_that_the_chip_cannot_count_are_unavailable),
     };

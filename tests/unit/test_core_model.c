@@ -38,7 +38,8 @@ static uint32_t pick(uint32_t choices)
 static uint64_t work_for(uint64_t us)
 {
     for (uint64_t left = us, step; left; left -= step) {
-        step = CYSP_CFG_CHAIN_EVENTS ? 30000000 : 150;
+        /* Too short for an event to wrap unseen, at two a cycle. */
+        step = !CYSP_CFG_EVENTS ? 30000000 : CYSP_CFG_CHAIN_EVENTS ? 21000000 : 150;
         step = step < left ? step : left;
         for (uint32_t event = 0; event != CYSP_CFG_EVENTS; event++) {
             cysp_sim_count(&sim, 0x100 + event, step * (event + 1));
