@@ -7,7 +7,7 @@
 CYSP_HOOK_CODE uint64_t cysp_frame_span(const struct cysp_context *context,
                                         const struct cysp_frame *frame)
 {
-    return cysp_frame_is_fast(frame) ? context->time % CYSP_WINDOW - frame->start
+    return cysp_frame_is_fast(frame) ? (uint64_t)cysp_time_in_window(context) - frame->start
                                      : cysp_slow_frame_span(context, frame);
 }
 
@@ -25,7 +25,7 @@ CYSP_RARE_CODE void cysp_frame_make_slow(const struct cysp_context *context,
                                          struct cysp_frame *frame)
 {
     if (cysp_frame_is_fast(frame)) {
-        cysp_frame_widen(context, frame, true, CYSP_FRAME_ENTERED_FAST);
+        cysp_frame_widen(context, frame, CYSP_FRAME_ENTERED_FAST);
         CYSP_BARRIER();
         frame->record->key = cysp_busy_key(1);
     }

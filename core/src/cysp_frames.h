@@ -33,8 +33,9 @@ CYSP_INLINE uint64_t cysp_slow_frame_span(const struct cysp_context *context,
 
 /* Gives the frame full-width starts: those that it has if it is fast, or else the present. */
 CYSP_INLINE void cysp_frame_widen(const struct cysp_context *context, struct cysp_frame *frame,
-                                  bool is_fast, unsigned flags)
+                                  unsigned flags)
 {
+    const bool is_fast = flags & CYSP_FRAME_ENTERED_FAST;
 #if CYSP_EXTRA_TOTALS
     for (unsigned extra = 0; extra < CYSP_EXTRAS; extra++) {
         uint64_t start = context->extra_time[extra] -
@@ -80,7 +81,7 @@ CYSP_INLINE void cysp_frame_open(struct cysp_context *context, uintptr_t functio
     frame->record = record ? record : cysp_untracked();
     frame->function = function;
     cysp_details_open(frame, call_site);
-    cysp_frame_widen(context, frame, false, nested ? CYSP_FRAME_NESTED : 0);
+    cysp_frame_widen(context, frame, nested ? CYSP_FRAME_NESTED : 0);
     CYSP_BARRIER();
     frame[-1].next = frame;
     context->top = frame;
