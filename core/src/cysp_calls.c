@@ -179,8 +179,10 @@ CYSP_INLINE void spill(struct cysp_context *context, uintptr_t function, uintptr
         cysp_details_note_call(record, call_site);
         cysp_record_count(record, 1);
         cysp_record_flag(record, CYSP_FUNCTION_LOWER_BOUND);
+    } else {
+        cysp_missed_add(function); /* after a reset it may get a row */
     }
-    cysp_profiler.losses[context->capacity ? CYSP_LOSS_STACK_TOO_DEEP : CYSP_LOSS_CONTEXTS_FULL]++;
+    cysp_profiler.losses[cysp_spill_loss(context)]++;
     if (!context->spilled++) {
         cysp_frame_make_slow(context, context->top); /* so that no fast exit takes it for its own */
         context->spill_stack = stack;

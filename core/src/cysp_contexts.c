@@ -6,7 +6,7 @@
 
 CYSP_HOOK_CODE void cysp_context_release(struct cysp_context *context)
 {
-    context->spilled = 0;
+    context->spilled = context->unprivileged_depth = 0;
     while (context->top != context->root) {
         cysp_frame_close(context, CYSP_FRAME_PARTIAL);
     }

@@ -36,6 +36,9 @@ CYSP_HOOK_CODE void cysp_missed_unprivileged(uintptr_t function, bool entering)
     struct cysp_profiler *self = &cysp_profiler;
     volatile struct cysp_context *thread = cysp_session.functions ? self->thread : NULL;
     cysp_session.has_unprivileged_code = true;
+    if (thread) { /* first, so that a reset keeps the bit of a call that is opening */
+        thread->unprivileged_depth += entering ? 1 : -(uint32_t)(thread->unprivileged_depth > 0);
+    }
     if (cysp_session.running) {
         cysp_missed_add(function);
         /* Each task has its own count, which no other can write in mid-step. */
@@ -54,6 +57,7 @@ CYSP_COLD_LANDMARK CYSP_CODE_SECTION void cysp_missed_settle(void)
     cysp_session.unprivileged_hooks += thread->unprivileged_calls - thread->settled_calls;
     thread->settled_calls = thread->unprivileged_calls;
     thread->has_missed_hook = false;
+    thread->unprivileged_caller = thread->top;
     cysp_frames_flag(thread, CYSP_FUNCTION_ESTIMATE);
 }
 

@@ -10,7 +10,60 @@
 
 CYSP_DATA_SECTION struct cysp_profiler cysp_profiler;
 
-/* Empties the table, then enters every open call again at time 0. */
+/* A skipped handler's calls are no loss. */
+CYSP_INLINE uint32_t spilled_calls(const struct cysp_context *context)
+{
+    return CYSP_CFG_SKIP_HANDLERS && context->exception ? 0 : context->spilled;
+}
+
+/* An open call with no frame cannot be entered again, so its function must stay flagged. Which
+ * those are is not known, but each is a lower bound now. */
+CYSP_INLINE void keep_flags_of_frameless_calls(struct cysp_profiler *self)
+{
+    uint32_t spilled = 0;
+    uint32_t unprivileged = 0;
+    for (unsigned i = 0; i < CYSP_ALL_CONTEXTS; i++) {
+        spilled |= spilled_calls(&self->contexts[i]);
+        unprivileged += self->contexts[i].unprivileged_depth;
+    }
+    cysp_session.unprivileged_hooks += unprivileged;
+    if (!spilled && !unprivileged) {
+        cysp_zero(&self->missed, sizeof self->missed);
+    }
+    for (unsigned i = 0; spilled && i < CYSP_CFG_FUNCTIONS; i++) {
+        if (self->highs[i].flags & CYSP_FUNCTION_LOWER_BOUND) {
+            cysp_missed_add(self->records[i].slot.address);
+        }
+    }
+}
+
+/* Enters every open call again, at time 0. */
+CYSP_INLINE void reopen_calls(struct cysp_profiler *self, struct cysp_context *context)
+{
+    struct cysp_frame *top = context->top;
+    uint32_t depth = (uint32_t)(top - context->root);
+    cysp_zero(context, offsetof(struct cysp_context, root));
+    for (context->top = context->root; context->top != top;) {
+        bool is_doubted = context->top[1].flags & CYSP_FRAME_DOUBTED;
+        unsigned entry = context->top[1].flags & CYSP_FRAME_ENTERED_FAST;
+        cysp_frame_open(context, ~context->top[1].function, 0);
+        context->top->flags |= (CYSP_FRAME_PARTIAL | entry) & 0xFFU;
+        if (is_doubted) {
+            cysp_frame_doubt(context, context->top);
+        }
+        if (context->unprivileged_depth &&
+            (uintptr_t)context->top <= (uintptr_t)context->unprivileged_caller) {
+            cysp_record_flag(context->top->record, CYSP_FUNCTION_ESTIMATE);
+        }
+    }
+    /* Unlinked, so that the slow path sees each new depth. */
+    for (struct cysp_frame *frame = top; frame->next; frame++) {
+        frame->next = NULL;
+    }
+    self->deepest = depth > self->deepest ? depth : self->deepest;
+    self->losses[cysp_spill_loss(context)] += spilled_calls(context);
+}
+
 CYSP_CODE static void reset(bool recalibrate)
 {
     struct cysp_profiler *self = &cysp_profiler;
@@ -20,8 +73,8 @@ CYSP_CODE static void reset(bool recalibrate)
             cysp_frame_make_slow(context, frame);
         }
     }
+    keep_flags_of_frameless_calls(self);
     cysp_table_clear(&self->table);
-    cysp_zero(&self->missed, sizeof self->missed);
     self->nmi_intruded = false;
     cysp_zero(cysp_untracked(), sizeof(struct cysp_record));
     cysp_zero(self->highs, sizeof self->highs);
@@ -37,24 +90,7 @@ CYSP_CODE static void reset(bool recalibrate)
 #endif
 
     for (struct cysp_context *context = self->contexts; context != end; context++) {
-        struct cysp_frame *top = context->top;
-        uint32_t depth = (uint32_t)(top - context->root);
-        cysp_zero(context, offsetof(struct cysp_context, root));
-        for (context->top = context->root; context->top != top;) {
-            bool is_doubted = context->top[1].flags & CYSP_FRAME_DOUBTED;
-            unsigned entry = context->top[1].flags & CYSP_FRAME_ENTERED_FAST;
-            cysp_frame_open(context, ~context->top[1].function, 0);
-            context->top->flags |= (CYSP_FRAME_PARTIAL | entry) & 0xFFU;
-            if (is_doubted) {
-                cysp_frame_doubt(context, context->top);
-            }
-        }
-        /* Unlinked, so that the slow path sees each new depth. */
-        for (struct cysp_frame *frame = top; frame->next; frame++) {
-            frame->next = NULL;
-        }
-        self->deepest = depth > self->deepest ? depth : self->deepest;
-        self->losses[CYSP_LOSS_STACK_TOO_DEEP] += context->capacity ? context->spilled : 0;
+        reopen_calls(self, context);
     }
 }
 

@@ -112,6 +112,9 @@ struct cysp_context {
     bool in_use, handling, ended;
     bool has_missed_hook; /* since the last pause, for want of privilege */
     uint32_t unprivileged_calls, settled_calls;
+    /* How many of those are open, and the innermost frame that can have made one. */
+    uint32_t unprivileged_depth;
+    const struct cysp_frame *unprivileged_caller;
 };
 
 struct cysp_cost {
@@ -207,6 +210,11 @@ CYSP_INLINE bool cysp_gates_are_open(void)
 CYSP_INLINE struct cysp_context *cysp_context_beneath(const struct cysp_context *handler)
 {
     return handler->interrupted ? handler->interrupted : cysp_profiler.thread;
+}
+
+CYSP_INLINE enum cysp_loss cysp_spill_loss(const struct cysp_context *context)
+{
+    return context->capacity ? CYSP_LOSS_STACK_TOO_DEEP : CYSP_LOSS_CONTEXTS_FULL;
 }
 
 /* An address in our own state, which is neither a function nor a frame. */

@@ -84,6 +84,9 @@ static bool push_frame(struct machine *machine, struct cpu_mode *mode, uint32_t 
 {
     uc_engine *uc = machine->uc;
     struct frame frame = {.pc = cursor_address(machine->at)};
+    if (machine->observer.interrupted) {
+        machine->observer.interrupted(machine->observer.user, frame.pc);
+    }
     for (size_t i = 0; i < COUNT_OF(stacked_registers); i++) {
         frame.registers[i] = cpu_get(uc, stacked_registers[i]);
     }

@@ -249,6 +249,11 @@ uint32_t machine_exception(const struct machine *machine)
     return context && context->kind == PROFILE_HANDLER ? context->name : 0;
 }
 
+bool machine_is_privileged(struct machine *machine)
+{
+    return cpu_is_privileged(machine->uc);
+}
+
 bool machine_read_memory(struct machine *machine, uint32_t address, void *bytes, size_t size)
 {
     return memory_read(&machine->memory, address, bytes, size);

@@ -29,6 +29,8 @@ struct machine_observer {
                    uint64_t cycles);
     /* At a limit of cycles: whether the run should go on a little, which it does within reason. */
     bool (*delays_end)(void *user);
+    /* An exception is about to be taken before this instruction, whose registers still stand. */
+    void (*interrupted)(void *user, uint32_t address);
 };
 
 void machine_observe(struct machine *machine, const struct machine_observer *observer);
@@ -59,6 +61,7 @@ uint32_t machine_register(struct machine *machine, unsigned number); /* r0 to r1
 bool machine_is_measuring(const struct machine *machine); /* false until --from is reached */
 uint64_t machine_running_call(const struct machine *machine);
 uint32_t machine_exception(const struct machine *machine); /* 0 in thread mode */
+bool machine_is_privileged(struct machine *machine);
 bool machine_read_memory(struct machine *machine, uint32_t address, void *bytes, size_t size);
 struct cysp_sim *machine_sim(struct machine *machine);
 

@@ -3,6 +3,7 @@
  * each leaves a symbol where it takes effect: see cycspan/counter_fast.h. */
 #include "verify/counters.h"
 
+#include "support/hash.h"
 #include "support/text.h"
 #include "verify/counter_truth.h"
 #include "verify/readings.h"
@@ -13,6 +14,10 @@
 #include <string.h>
 
 #include <libiberty/libiberty.h>
+
+enum {
+    STACK_POINTER = 13
+};
 
 enum landmark {
     APPLY,
@@ -56,9 +61,11 @@ struct counter {
 struct site {
     struct machine_probe probe;
     struct counter_watch *watch;
-    struct site *next;
+    uint32_t address;
     char action;           /* the first letter of count, begin or sample */
     unsigned registers[2]; /* the counter; and the clock's reading, or whether a count failed */
+    ARRAY(uint32_t) interrupted; /* the stack pointers of code that an exception stopped here */
+    UT_hash_handle hh;
 };
 
 /* A call that is under way; `id` is 0 if there is none. */
@@ -105,9 +112,8 @@ static struct moment moment_of(const struct counter_watch *self, uint64_t total)
                     : (struct moment){MOMENT_UNKNOWN, 0};
 }
 
-static void on_site(struct machine_probe *probe)
+static void apply_site(const struct site *site)
 {
-    const struct site *site = (const struct site *)probe;
     struct counter_watch *self = site->watch;
     struct counter *counter = counter_at(self, machine_register(self->machine, site->registers[0]));
     uint32_t second = machine_register(self->machine, site->registers[1]);
@@ -123,6 +129,39 @@ static void on_site(struct machine_probe *probe)
                                             : CYSP_COUNTER_DO_COUNT;
     counter_truth_apply(&counter->truth, request, 0,
                         moment_of(self, self->cyccnt_total - (self->cyccnt - second)), TIME_HZ);
+}
+
+/* Whether the running code was interrupted at the site, which is then forgotten. */
+static bool take_interruption(struct site *site)
+{
+    for (size_t i = 0; i < site->interrupted.count; i++) {
+        if (site->interrupted.items[i] == machine_register(site->watch->machine, STACK_POINTER)) {
+            site->interrupted.items[i] = site->interrupted.items[--site->interrupted.count];
+            return true;
+        }
+    }
+    return false;
+}
+
+static void on_site(struct machine_probe *probe)
+{
+    struct site *site = (struct site *)probe;
+    if (!take_interruption(site)) {
+        apply_site(site);
+    }
+}
+
+/* A count's site follows its store, so a handler that comes there must find it made. */
+void counter_watch_interrupted(struct counter_watch *self, uint32_t address)
+{
+    struct site *site = NULL;
+    if (self) {
+        HASH_FIND(hh, self->sites, &address, sizeof address, site);
+    }
+    if (site && site->action == 'c') {
+        on_site(&site->probe);
+        *ARRAY_PUSH(site->interrupted) = machine_register(self->machine, STACK_POINTER);
+    }
 }
 
 static unsigned register_number(const char *name)
@@ -144,13 +183,14 @@ static void add_site(void *user, const char *name, uint64_t address)
     const char *second = first ? strchr(first + 1, '.') : NULL;
     if (second) {
         struct site *site = xmalloc(sizeof *site);
-        *site = (struct site){{.reached = on_site},
-                              self,
-                              self->sites,
-                              *name,
-                              {register_number(first + 1), register_number(second + 1)}};
-        self->sites = site;
-        machine_add_probe(self->machine, (uint32_t)address & ~1U, &site->probe);
+        *site =
+            (struct site){.probe.reached = on_site,
+                          .watch = self,
+                          .address = (uint32_t)address & ~1U,
+                          .action = *name,
+                          .registers = {register_number(first + 1), register_number(second + 1)}};
+        HASH_ADD(hh, self->sites, address, sizeof site->address, site);
+        machine_add_probe(self->machine, site->address, &site->probe);
     }
 }
 
@@ -183,10 +223,10 @@ void counter_watch_destroy(struct counter_watch *self)
         free(counter->truth.samples.items);
         free(counter);
     }
-    for (struct site *site = self->sites, *next; site; site = next) {
-        next = site->next;
-        free(site);
+    for (struct site *site = self->sites; site; site = site->hh.next) {
+        free(site->interrupted.items);
     }
+    HASH_FREE_ALL(self->sites);
     free(self->orders.items);
     free(self);
 }

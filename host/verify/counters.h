@@ -14,6 +14,7 @@ void counter_watch_destroy(struct counter_watch *self);
 
 void counter_watch_entered(struct counter_watch *self, const struct machine_call *call);
 void counter_watch_left(struct counter_watch *self, const struct machine_call *call);
+void counter_watch_interrupted(struct counter_watch *self, uint32_t address);
 
 /* Returns whether the reading is known to be a counter's. */
 bool counter_watch_read(struct counter_watch *self, uint32_t address, uint32_t value);

@@ -298,6 +298,7 @@ void ledger_reset(struct ledger *ledger)
     }
     for (struct ledger_row *row = ledger->rows; row; row = row->hh.next) {
         row->figures = (struct ledger_figures){.calls = row->open_calls};
+        row->reopened_calls = row->open_calls;
         row->first_dump = ledger->dumps;
     }
 }

@@ -38,7 +38,8 @@ struct ledger_row {
     uint32_t function; /* 0 for the time outside instrumented calls */
     struct ledger_figures figures;
     uint64_t open_calls;
-    uint64_t first_dump; /* how many dumps had begun when it was first called */
+    uint64_t reopened_calls; /* those that were open at the last reset */
+    uint64_t first_dump;     /* how many dumps had begun when it was first called */
     /* As of the moment at which a dump copied the core's row. */
     struct ledger_figures copied;
     uint64_t copied_in_dump;

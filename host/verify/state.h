@@ -77,7 +77,7 @@ struct verifier {
     struct counter_watch *counters;
     struct snapshot_watch *snapshots;
     struct visit *unbooked; /* a hook that has read the clock, and may yet take its slow path */
-    struct visit *idle;     /* a hook that has taken its slow path while the core is stopped */
+    struct visit *idle;     /* a hook in its slow path that will not read the clock */
     bool is_pausing;        /* cysp_pause has taken a reading, and has yet to return */
     bool is_running, is_calibrating;
     bool has_ended_task, skips_handlers, has_ring;
@@ -121,8 +121,9 @@ void hooks_book_request(struct verifier *self, struct visit *visit, bool is_time
 /* Other parts may read the clock in a stop, before the reading that ends the functions' time. */
 void hooks_undo_stop(struct verifier *self, struct visit *stop);
 
-/* Ends the calls that the activation has open. If it has returned, a jump left them earlier. */
 void hooks_interrupt(struct verifier *self);
+
+/* Ends the calls that the activation has open. If it has returned, a jump left them earlier. */
 void hooks_abandon(struct verifier *self, uint64_t id, bool has_returned);
 
 /* sending.c */

@@ -56,6 +56,13 @@ static uint32_t function_of_hook(const struct verifier *self, const struct visit
     return self->skips_handlers && hook->exception ? 0 : hook->argument & ~1U;
 }
 
+/* An unprivileged exit has no moment of its own, and the call's work is done when it begins. */
+static bool is_untimed(const struct verifier *self, const struct visit *slow)
+{
+    return !self->is_running ||
+           (slow->landmark == EXIT_SLOW && !machine_is_privileged(self->machine));
+}
+
 static void begin_visit(struct verifier *self, struct visit *visit, const struct machine_call *call)
 {
     uint64_t activation = call->caller;
@@ -76,7 +83,7 @@ static void begin_visit(struct verifier *self, struct visit *visit, const struct
     case EXIT_SLOW:
         if (visit->outer) {
             visit->outer->is_slow = true;
-            self->idle = self->idle || self->is_running ? self->idle : visit->outer;
+            self->idle = !self->idle && is_untimed(self, visit) ? visit->outer : self->idle;
             self->unbooked = self->unbooked == visit->outer ? NULL : self->unbooked;
         }
         break;
@@ -286,6 +293,12 @@ bool watch_is_in_core(const struct verifier *self)
                                 visit_of(self, machine_running_call(self->machine)) != NULL);
 }
 
+static void on_interrupted(void *user, uint32_t address)
+{
+    struct verifier *self = user;
+    counter_watch_interrupted(self->counters, address);
+}
+
 static bool delays_end(void *user)
 {
     const struct verifier *self = user;
@@ -304,8 +317,9 @@ void watch_find_landmarks(struct verifier *self)
 
 void watch_begin(struct verifier *self)
 {
-    machine_observe(self->machine, &(struct machine_observer){self, on_entered, on_left,
-                                                              on_register_read, NULL, delays_end});
+    machine_observe(self->machine,
+                    &(struct machine_observer){self, on_entered, on_left, on_register_read, NULL,
+                                               delays_end, on_interrupted});
 }
 
 void watch_end(struct verifier *self)

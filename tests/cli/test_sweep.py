@@ -61,6 +61,8 @@ def test_a_share_of_strikes_leaves_every_number_right_or_flagged(tmp_path):
     ("counters", "nmi", "change_clock", 3),
     ("counters m0", "nmi", "cysp_counter_count_called", 1),
     ("counters", "stop", "cysp_stop", 1),
+    ("limits", "dump", "cysp_reset", 1),
+    ("limits", "reset", "cysp_missed_unprivileged", 1),
     ("operators", "switch", "cysp_start", 1),
     ("operators m0", "stop", "cysp_clock_start", 2),
     ("operators", "stop", "cysp_operator_begin", 1),
@@ -81,6 +83,16 @@ def test_a_strike_where_one_has_found_a_fault(staged, scene, kind, function, ste
 ])
 def test_a_strike_in_each_call_of_a_function(staged, scene, kind, function):
     assert staged(scene).faults(staged(scene).runs_of(function, kind)[0][:50], kind) == []
+
+
+@pytest.mark.parametrize("kind", ["reset", "dump"])
+def test_a_strike_just_after_an_inlined_count(staged, kind):
+    scene = staged("counters")
+    sites = re.findall(r"(?m)^(\w+) t \$t\.cysp\.count\.",
+                       tool("arm-none-eabi-nm", "--special-syms", scene.elf))
+    places = strikes.landings(scene.boundaries, kind)
+    assert scene.faults({at for site in sites for at in places.get(int(site, 16), [])[:3]},
+                        kind) == []
 
 
 @pytest.mark.parametrize("cpu", ["m0", "m4"])

@@ -144,6 +144,30 @@ CASE(an_unprivileged_call_flags_its_own_row_and_its_callers)
     assert_row(MAIN, 1, 4, 4, PROFILE_ESTIMATE);
 }
 
+CASE(an_open_unprivileged_call_keeps_its_flags_across_a_reset)
+{
+    start_on(CYSP_SIM_M4);
+    enter(MAIN);
+    unprivileged(enter(G));
+    enter(F); /* as a system call would */
+    cysp_reset();
+    work(2);
+    call(G, 1);
+    dump();
+    assert_int_equal(rig_loss("unprivileged_call"), 1);
+    assert_row(MAIN, 1, 0, 3, PROFILE_ESTIMATE | PROFILE_OPEN);
+    assert_row(F, 1, 2, 3, PROFILE_OPEN);
+    assert_row(G, 1, 1, 1, PROFILE_LOWER_BOUND);
+    leave(F);
+    unprivileged(leave(G));
+    cysp_reset();
+    call(G, 1);
+    dump();
+    assert_row(MAIN, 1, 0, 1, PROFILE_OPEN);
+    assert_row(G, 1, 1, 1, EXACT);
+    assert_int_equal(profile.losses.count, 0);
+}
+
 CASE(one_missed_function_flags_no_neighbour)
 {
     start_on(CYSP_SIM_M4);

@@ -173,19 +173,51 @@ TEST(a_task_may_take_over_the_context_of_a_nested_handler)
     }
 }
 
-TEST(a_lost_call_is_flagged_again_after_a_reset)
+TEST(a_call_beyond_the_stack_stays_flagged_across_resets)
 {
     start_on(CYSP_SIM_M4);
-    descend(F, 32);
+    call(MAIN, 1);
+    descend(F, 33);
     enter(G);
-    cysp_reset();
-    work(100);
+    for (int i = 0; i < 2; i++) {
+        cysp_reset();
+        work(100);
+        dump();
+        assert_row(F, 32, 0, 100, PROFILE_LOWER_BOUND | PROFILE_OPEN);
+        assert_int_equal(rig_loss("stack_too_deep"), 2);
+    }
     leave(G);
-    ascend(F, 32);
+    ascend(F, 33);
     call(G, 5);
+    call(MAIN, 7);
     dump();
     assert_row(G, 1, 5, 5, PROFILE_LOWER_BOUND);
-    assert_int_equal(rig_loss("stack_too_deep"), 1);
+    assert_row(MAIN, 1, 7, 7, EXACT);
+    cysp_reset();
+    call(F, 5);
+    dump();
+    assert_row(F, 1, 5, 5, EXACT);
+}
+
+TEST(a_call_in_a_task_with_no_context_stays_flagged_across_a_reset)
+{
+    static const char tasks[CYSP_CFG_CONTEXTS];
+    start_on(CYSP_SIM_M4);
+    for (uintptr_t i = 0; i < CYSP_CFG_FUNCTIONS; i++) {
+        call(0x9000 + 32 * i, 1); /* so G has no row to be flagged in */
+    }
+    for (int i = 0; i < CYSP_CFG_CONTEXTS; i++) {
+        cysp_task_switch(&tasks[i], NULL);
+    }
+    enter(G);
+    cysp_task_switch(&tasks[0], NULL);
+    cysp_reset();
+    call(F, 3);
+    call(G, 5);
+    dump();
+    assert_row(F, 1, 3, 3, EXACT);
+    assert_row(G, 1, 5, 5, PROFILE_LOWER_BOUND);
+    assert_int_equal(rig_loss("contexts_full"), 1);
 }
 
 int main(void)
@@ -199,7 +231,8 @@ int main(void)
         cmocka_unit_test(idle_handlers_share_a_context),
         cmocka_unit_test(a_handler_with_no_context_is_charged_to_nobody),
         cmocka_unit_test(a_task_may_take_over_the_context_of_a_nested_handler),
-        cmocka_unit_test(a_lost_call_is_flagged_again_after_a_reset),
+        cmocka_unit_test(a_call_beyond_the_stack_stays_flagged_across_resets),
+        cmocka_unit_test(a_call_in_a_task_with_no_context_stays_flagged_across_a_reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
