@@ -77,7 +77,9 @@ def disagreements(elf: Path, program: Program, cpu: str, plugin: Path,
     if verdict.returncode:
         yield f"verify: {' '.join((verdict.stdout + verdict.stderr).split())[:400]}"
     own = own_counts(log.read_text())
-    if not own.get("f0"):
+    if not own:
+        yield "the program did not print its counts"
+    if not any(own.values()):
         return
     profile = cycspan.report(log, "--elf", elf)
     yield from differences("the core's calls", program.hooked, column(profile, "calls"), own)
@@ -132,6 +134,8 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, help="a folder for the programs that disagree")
     parser.add_argument("--reduce", action="store_true", help="shorten those that are kept")
     given = parser.parse_args()
+    if given.keep:
+        given.keep.mkdir(parents=True, exist_ok=True)
 
     def run(seed: int) -> Counter[str]:
         program, configuration, totals = generate(seed), configuration_of(seed), Counter[str]()
