@@ -9,6 +9,7 @@ void model_enter(struct model *model, struct model_stack *stack, unsigned functi
     stack->calls[stack->depth++] = (struct model_call){function, .counted = !model->stopped};
     model->rows[function].calls += !model->stopped;
     model->moved_while_stopped |= model->stopped;
+    model->may_flag |= model->stopped || stack->depth > CYSP_CFG_DEPTH;
 }
 
 void model_leave(struct model *model, struct model_stack *stack)
@@ -74,6 +75,11 @@ void model_work(struct model *model, struct model_stack *stack, uint64_t cycles,
     }
 }
 
+bool model_allows_flags(const struct model *model)
+{
+    return model->may_flag || __builtin_popcount(model->contexts | 1U) > CYSP_CFG_CONTEXTS;
+}
+
 static void give_up_on_jump(struct model *model, const struct model_stack *stack)
 {
     for (unsigned function = 0; function < MODEL_FUNCTIONS; function++) {
@@ -101,21 +107,28 @@ void model_end_task(struct model *model, struct model_stack *stack)
 void model_reset(struct model *model)
 {
     model->cycles = 0;
+    bool has_calls = false;
     for (unsigned function = 0; function < MODEL_FUNCTIONS; function++) {
         model->rows[function] = (struct model_row){0};
     }
     for (size_t i = 0; i < COUNT_OF(model->stacks); i++) {
         struct model_stack *stack = &model->stacks[i];
         give_up_on_jump(model, stack);
+        has_calls |= stack->depth || stack->jumped;
+        for (unsigned function = 0; function < MODEL_FUNCTIONS; function++) {
+            model->rows[function].carries_jump |= stack->left >> function & 1U;
+        }
         for (struct model_call *call = stack->calls; call != stack->calls + stack->depth; call++) {
             const struct profile_function *row = rig_row(model_address(call->function));
             call->partial = true;
             call->was_lost |=
                 !row || row->flags & PROFILE_LOWER_BOUND || model->moved_while_stopped;
             model->rows[call->function].calls += call->counted;
+            model->rows[call->function].carried += call->counted;
             model->rows[call->function].had_lost_call |= call->counted && call->was_lost;
         }
     }
+    model->may_flag &= has_calls || model->stopped;
 }
 
 /* An estimate's calls were closed late: its total is too high, and its self could be anything. */
@@ -134,14 +147,18 @@ static void check_sums(uint64_t self, uint64_t true_self, uint64_t total, uint64
     }
 }
 
+/* No flag excuses a count of calls. */
+static void check_calls(const struct profile_function *row, const struct model_row *truth)
+{
+    REQUIRE(row->calls, <=, truth->calls);
+    REQUIRE(row->calls, >=, truth->calls - truth->carried);
+}
+
 static void check_row(const struct profile_function *row, const struct model_row *truth)
 {
     bool is_lower_bound = row->flags & PROFILE_LOWER_BOUND || truth->had_lost_call;
     bool is_estimate = row->flags & PROFILE_ESTIMATE;
-    REQUIRE(row->calls, <=, truth->calls);
-    if (!is_lower_bound) {
-        REQUIRE(row->calls, ==, truth->calls);
-    }
+    EXPECT(is_lower_bound || row->calls == truth->calls);
     check_sums(row->self_cycles, truth->self, row->total_cycles, truth->total, is_lower_bound,
                is_estimate);
     if (row->events) {
@@ -174,6 +191,11 @@ void model_check(const struct model *model)
     for (unsigned function = 0; function < MODEL_FUNCTIONS; function++) {
         const struct profile_function *row = rig_row(model_address(function));
         struct model_row truth = model->rows[function];
+        if (row && !truth.carries_jump) {
+            check_calls(row, &truth);
+        }
+        bool is_flagged = row && row->flags & (PROFILE_LOWER_BOUND | PROFILE_ESTIMATE);
+        EXPECT(!is_flagged || model_allows_flags(model));
         if (truth.unknowable || jumped >> function & 1U) {
             continue;
         }
@@ -187,7 +209,7 @@ void model_check(const struct model *model)
         /* While stopped, a row is as it was at the stop, and its open call may have ended since. */
         truth.had_lost_call |= model->moved_while_stopped && row->flags & PROFILE_OPEN;
         check_row(row, &truth);
-        if (!truth.had_lost_call && !(row->flags & (PROFILE_LOWER_BOUND | PROFILE_ESTIMATE))) {
+        if (!truth.had_lost_call && !is_flagged) {
             REQUIRE((row->flags & PROFILE_OPEN) != 0, ==, open >> function & 1U);
         }
     }

@@ -32,7 +32,9 @@ struct model_stack {
 
 struct model_row {
     uint64_t calls, self, total, events_self, events_total, min, max;
+    uint64_t carried; /* calls that were open at the last reset */
     bool has_extremes;
+    bool carries_jump;  /* a jump had left one of its calls at that reset, unknown to the core */
     bool had_lost_call; /* which may be missing from the row, since a reset cleared its flag */
     bool unknowable;    /* its calls were closed or reset before the core could know of a jump */
 };
@@ -42,6 +44,8 @@ struct model {
     struct model_row rows[MODEL_FUNCTIONS];
     uint64_t cycles;
     bool stopped, moved_while_stopped;
+    unsigned contexts; /* a bit for each stack that has run */
+    bool may_flag;     /* something has happened for which the manual allows a flag */
 };
 
 /* Neighbours in pairs share a home in the core's table. */
@@ -59,6 +63,8 @@ void model_end_task(struct model *model, struct model_stack *stack);
 
 /* The core has been called from the top of this stack, and has seen the stack pointer. */
 void model_show_stack(const struct model *model, struct model_stack *stack);
+
+bool model_allows_flags(const struct model *model);
 
 /* Both read the rig's last dump. */
 void model_check(const struct model *model);

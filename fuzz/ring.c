@@ -150,9 +150,7 @@ static void check_functions(const struct iteration *truth)
     for (unsigned function = 0; function < FUNCTIONS; function++) {
         const struct profile_function *row = rig_row(address_of(function));
         uint64_t self = row ? row->self_cycles : 0;
-        if (row && row->flags & PROFILE_ESTIMATE) {
-            continue;
-        }
+        EXPECT(!row || !(row->flags & PROFILE_ESTIMATE));
         REQUIRE(self, <=, truth->self[function]);
         if (!row || !(row->flags & PROFILE_LOWER_BOUND)) {
             REQUIRE(self, >=, truth->known[function]);

@@ -5,11 +5,13 @@
 #include "model.h"
 
 enum {
-    INSTRUCTIONS = 0x08
+    INSTRUCTIONS = 0x08,
+    SAFE_CYCLES = 30000, /* between ticks, for a 16-bit event */
 };
 
 static struct model model;
 static unsigned task, handlers;
+static uint64_t since_tick;
 static const char task_handles[MODEL_TASKS];
 
 static struct model_stack *running(void)
@@ -46,6 +48,7 @@ static void act_switch(unsigned next, bool ends)
         model_end_task(&model, &model.stacks[task]);
     }
     task = next % MODEL_TASKS;
+    model.contexts |= 1U << task;
     cysp_task_switch(task ? &task_handles[task] : NULL, NULL);
 }
 
@@ -64,13 +67,24 @@ static void act_dump(void)
     model_check(&model);
 }
 
-static void act_reset(bool by_selecting_events)
+/* A dump tells the model which calls the core has lost, but could hide a fault of the reset's. */
+static void act_reset(bool by_selecting_events, bool dumps_first)
 {
-    act_dump();
+    if (dumps_first || model_allows_flags(&model)) {
+        act_dump();
+    }
     model_reset(&model);
     if (!by_selecting_events || cysp_select_events((uint16_t[]){INSTRUCTIONS}, 1) != CYSP_OK) {
         cysp_reset();
     }
+}
+
+static void act_work(unsigned action, unsigned argument)
+{
+    uint64_t cycles = board_act(action, argument);
+    model_work(&model, running(), cycles, cycles);
+    since_tick = action == 't' ? 0 : since_tick + cycles;
+    model.may_flag |= CYSP_CFG_EVENTS && since_tick > SAFE_CYCLES;
 }
 
 /* Returns false when the running handler should end. */
@@ -91,6 +105,7 @@ static bool act(unsigned action, unsigned argument)
     case 'j':
         if (calls) {
             model_jump(running(), floor + argument % calls);
+            model.may_flag = true;
         }
         break;
     case '[':
@@ -117,15 +132,13 @@ static bool act(unsigned action, unsigned argument)
         model_start(&model);
         break;
     case 'r':
-        act_reset(argument % 2);
+        act_reset(argument % 2, argument % 4 < 2);
         break;
     case 'd':
         act_dump();
         break;
-    default: {
-        uint64_t cycles = board_act(action, argument);
-        model_work(&model, running(), cycles, cycles);
-    }
+    default:
+        act_work(action, argument);
     }
     return true;
 }
@@ -143,6 +156,7 @@ static void handler(struct cysp_sim *processor, void *context)
     (void)processor;
     (void)context;
     handlers++;
+    model.contexts |= 1U << (running() - model.stacks);
     *running() = (struct model_stack){0};
     load_stack_pointer();
     act_enter(handlers + cysp_sim_cpu_ipsr(&sim));

@@ -99,13 +99,15 @@ static void check(unsigned index)
     }
 }
 
-/* A reading that is taken with a tick or an overflow held off. */
-static void check_while_masked(unsigned argument)
+/* A reading that is taken with a tick held off, and with events, up to four overflows too. */
+static void check_while_masked(bool has_events, unsigned argument)
 {
-    uint64_t cycles = board_slack() / 255 * argument;
+    uint64_t cycles = MIN(board_slack() / 255, has_events ? 1031 : UINT64_MAX) * argument;
     uint32_t mask = cysp_port_lock();
+    cysp_sim_set_rate(&sim, setup->simulated[0], has_events, 1);
     board_work(cycles);
-    count(EVENTS, cycles);
+    cysp_sim_set_rate(&sim, setup->simulated[0], 0, 1);
+    count(has_events ? 0 : EVENTS, cycles);
     for (unsigned i = 0; i < COUNT_OF(truths); i++) {
         truths[i].may_doubt |= setup->has_overflow_interrupt;
         check(i);
@@ -118,11 +120,32 @@ static void clear(struct truth *truth)
     *truth = (struct truth){.depth = truth->depth, .spans = truth->depth > 0};
 }
 
+/* A row holds only the spans that have ended. */
+static void check_row(const struct profile_snapshot *row)
+{
+    const struct truth *truth = &truths[strcmp(row->name, "inner") == 0];
+    if (truth->depth) {
+        return;
+    }
+    REQUIRE(row->spans, ==, truth->spans);
+    REQUIRE(row->cycles, ==, truth->cycles);
+    for (size_t i = 0; i < row->events.count; i++) {
+        const struct profile_snapshot_event *event = &row->events.items[i];
+        REQUIRE_BOUND(event->count, !event->available || event->flags & PROFILE_LOWER_BOUND,
+                      truth->counts[i]);
+    }
+}
+
 static void check_dump(void)
 {
     EXPECT(rig_dump(0));
     REQUIRE(profile.cycles, ==, elapsed);
     REQUIRE(profile.losses.count, ==, 0);
+    REQUIRE(profile.snapshots.count, >=,
+            (truths[0].spans > truths[0].depth) + (truths[1].spans > truths[1].depth));
+    for (size_t i = 0; i < profile.snapshots.count; i++) {
+        check_row(&profile.snapshots.items[i]);
+    }
     check(0);
     check(1);
 }
@@ -166,7 +189,8 @@ static void act(unsigned action, unsigned argument)
         check(argument % 2);
         break;
     case 'm':
-        check_while_masked(argument);
+    case 'M':
+        check_while_masked(action == 'M', argument);
         break;
     case 'd':
         check_dump();
