@@ -3,6 +3,7 @@
  * checksum, or no mutation would get past that. The log must give one result however it is cut into
  * pieces, and whatever surrounds its lines. One that begins with "elf" is read with an image. */
 #include "capture/capture.h"
+#include "cli/input.h"
 #include "readers.h"
 #include "support/text.h"
 
@@ -89,6 +90,36 @@ static struct reading read_log(const uint8_t *data, size_t size, const char *lin
     return reading;
 }
 
+static void check_summary(const struct capture_summary *summary)
+{
+    EXPECT(summary->place && summary->lines);
+}
+
+/* As `report` does, which must first tell a log from JSON and from memory. */
+static void read_as_file(const uint8_t *data, size_t size, const struct reading *plain)
+{
+    size_t log_size = 0;
+    char *log = make_log((const char *)data, size, "\n", &log_size);
+    const char *path = scratch_file(log, log_size);
+    const struct image *image = image_for(data, size);
+    struct profile profile = {0};
+    struct error error = {0};
+    bool is_read = input_read(path, image, NULL, &(struct capture_request){0}, &profile, &error);
+    check_outcome(is_read, &error);
+    if (plain->is_read && !strstr(error.text, "memory dump")) {
+        EXPECT(is_read);
+        require_same_profile(&plain->profile, &profile);
+    }
+    profile_free(&profile);
+
+    /* --dump 1 to 3, or --list-dumps */
+    const struct capture_request request = {size % 4, size % 4 ? NULL : check_summary};
+    error = (struct error){0};
+    check_outcome(input_read(path, image, NULL, &request, &profile, &error), &error);
+    profile_free(&profile);
+    free(log);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct reading plain = read_log(data, size, "\n", SIZE_MAX / 2);
@@ -96,17 +127,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(plain.is_read, ==, noisy.is_read);
     REQUIRE(plain.is_read, ==, !plain.error.text[0]);
     REQUIRE(strcmp(plain.error.text, noisy.error.text) == 0, ==, true);
-    REQUIRE(plain.profile.end, ==, noisy.profile.end);
-    REQUIRE(plain.profile.functions.count, ==, noisy.profile.functions.count);
+    read_as_file(data, size, &plain);
     uint64_t cycles = 0;
     for (size_t i = 0; i < plain.profile.functions.count; i++) {
         const struct profile_function *row = &plain.profile.functions.items[i];
-        REQUIRE(row->self_cycles, ==, noisy.profile.functions.items[i].self_cycles);
         EXPECT(row->samples || row->self_cycles <= row->total_cycles);
         cycles += row->self_cycles;
     }
     REQUIRE(cycles, ==, plain.profile.cycles);
     if (plain.is_read) {
+        require_same_profile(&plain.profile, &noisy.profile);
         check_profile(&plain.profile, image_for(data, size));
     }
     profile_free(&noisy.profile);

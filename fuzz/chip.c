@@ -78,7 +78,7 @@ static void run_on(const struct chip *chip)
     if (check_outcome(machine, &error)) {
         struct profile profile = {0};
         machine_run(machine, &profile);
-        profile_free(&profile);
+        check_profile(&profile, image);
     }
     machine_destroy(machine);
     image_close(image);

@@ -150,7 +150,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error = {0};
     struct image *image = image_open_firmware(path, NULL, &error);
     if (!check_outcome(image, &error) && strstr(error.text, "--base")) {
+        error = (struct error){0};
         image = image_open_firmware(path, &(uint32_t){0x08004000}, &error);
+        check_outcome(image, &error);
     }
     if (image) {
         load(image);

@@ -6,11 +6,28 @@
 #include "profile/names.h"
 #include "readers.h"
 
+#include <zlib.h>
+
 #define SOURCE_FOLDER PROJECT_ROOT "/fuzz/firmware" /* no other source is quoted */
 
 enum {
-    EXCERPT = 300
+    EXCERPT = 300,
+    THOROUGH_PROFILES = 32, /* more than any target has seeds */
+    TURNS = 23,             /* at least as many as there are comparisons */
 };
+
+/* Making every output takes ten times as long as reading. So only a process's first profiles get
+ * all the comparisons: the seeds, or a failure that is run again. Later ones get one each. */
+struct rota {
+    bool is_thorough;
+    unsigned chosen, next;
+};
+
+static bool is_due(struct rota *rota)
+{
+    REQUIRE(rota->next, <, TURNS);
+    return rota->next++ == rota->chosen || rota->is_thorough;
+}
 
 struct output {
     char *bytes;
@@ -28,6 +45,33 @@ static struct output export(const struct export_format *format, const struct pro
     }
     fclose(stream);
     return output;
+}
+
+static struct output save(const struct profile *profile)
+{
+    return export(export_format_of_path("saved.json"), profile, &(struct export_options){0});
+}
+
+/* Frees both. */
+static void require_same(const char *format, struct output before, struct output after)
+{
+    if (before.size != after.size || memcmp(before.bytes, after.bytes, before.size) != 0) {
+        size_t same = 0;
+        while (same < MIN(before.size, after.size) && before.bytes[same] == after.bytes[same]) {
+            same++;
+        }
+        same -= MIN(same, EXCERPT / 2);
+        fprintf(stderr, "In %s:\n%.*s\nThe second time, that is:\n%.*s\n", format, EXCERPT,
+                before.bytes + same, EXCERPT, after.bytes + same);
+        abort();
+    }
+    free(before.bytes);
+    free(after.bytes);
+}
+
+void require_same_profile(const struct profile *first, const struct profile *second)
+{
+    require_same("json", save(first), save(second));
 }
 
 struct feeder {
@@ -55,18 +99,18 @@ enum profile_reading read_profile(const void *text, size_t size, struct profile 
     return reading;
 }
 
-/* Returns the size of the JSON. */
-static size_t read_back(const struct profile *profile, struct profile *copy)
+/* Returns a hash of the JSON. */
+static uint32_t read_back(const struct profile *profile, struct profile *copy)
 {
-    struct output saved =
-        export(export_format_of_path("saved.json"), profile, &(struct export_options){0});
+    struct output saved = save(profile);
     struct error error = {"it is not JSON"};
     if (read_profile(saved.bytes, saved.size, copy, &error) != PROFILE_READ) {
         fprintf(stderr, "%s\nThis does not read back: %s\n", saved.bytes, error.text);
         abort();
     }
-    free(saved.bytes);
-    return saved.size;
+    uint32_t hash = (uint32_t)crc32_z(0, (const Bytef *)saved.bytes, saved.size);
+    require_same("json", saved, save(copy));
+    return hash;
 }
 
 void write_diff(const struct diff *diff)
@@ -94,24 +138,12 @@ static void compare_in_diff(const struct profile *profile, const struct profile 
 static void compare(const struct export_format *format, const struct profile *profile,
                     const struct profile *copy, const struct export_options *options)
 {
-    struct output before = export(format, profile, options);
-    struct output after = export(format, copy, options);
-    if (before.size != after.size || memcmp(before.bytes, after.bytes, before.size) != 0) {
-        size_t same = 0;
-        while (same < MIN(before.size, after.size) && before.bytes[same] == after.bytes[same]) {
-            same++;
-        }
-        same -= MIN(same, EXCERPT / 2);
-        fprintf(stderr, "In %s:\n%.*s\nOnce saved, that becomes:\n%.*s\n", format->name, EXCERPT,
-                before.bytes + same, EXCERPT, after.bytes + same);
-        abort();
-    }
-    free(before.bytes);
-    free(after.bytes);
+    require_same(format->name, export(format, profile, options), export(format, copy, options));
 }
 
 /* The views that `choice` picks, of one of the rows. */
-static void compare_views(const struct profile *profile, const struct profile *copy, size_t choice)
+static void compare_views(const struct profile *profile, const struct profile *copy, size_t choice,
+                          struct rota *rota)
 {
     size_t count = profile->functions.count;
     const char *name = count ? profile->functions.items[choice % count].name : "main";
@@ -126,35 +158,51 @@ static void compare_views(const struct profile *profile, const struct profile *c
     options.rows.wanted.list.count = choice % 7 == 0;
     options.rows.excluded.list.items = &patterns[1];
     options.rows.excluded.list.count = choice % 11 == 0;
-    compare(export_formats, profile, copy, &options);
     const struct view_choice views[] = {
+        {0},
         {.tree = true, .inlined = true, .group = (enum group_key)(choice / 3 % 4)},
         {.callers = name, .callees = name},
         {.annotate = name, .source_folder = SOURCE_FOLDER},
     };
     for (size_t i = 0; i < COUNT_OF(views); i++) {
         options.views = views[i];
-        compare(export_formats, profile, copy, &options);
+        if (is_due(rota)) {
+            compare(export_formats, profile, copy, &options);
+        }
+    }
+}
+
+static void compare_formats(const struct profile *profile, const struct profile *copy,
+                            struct rota *rota)
+{
+    for (const struct export_format *format = export_formats; format->name; format++) {
+        if (is_due(rota)) {
+            struct quotes quotes = quotes_gather(profile, SOURCE_FOLDER);
+            compare(format, profile, copy, &(struct export_options){.quotes = &quotes});
+            quotes_free(&quotes);
+        }
+    }
+    for (const char *const *section = csv_sections; *section; section++) {
+        if (is_due(rota)) {
+            compare(export_format_of_path("rows.csv"), profile, copy,
+                    &(struct export_options){.section = *section});
+        }
     }
 }
 
 void check_profile(struct profile *profile, struct image *image)
 {
+    static uint64_t checked;
     profile_name_functions(profile, image);
     profile_locate_functions(profile, image);
     struct profile copy = {0};
-    size_t size = read_back(profile, &copy);
-    struct quotes quotes = quotes_gather(profile, SOURCE_FOLDER);
-    for (const struct export_format *format = export_formats; format->name; format++) {
-        compare(format, profile, &copy, &(struct export_options){.quotes = &quotes});
+    uint32_t hash = read_back(profile, &copy);
+    struct rota rota = {.is_thorough = checked++ < THOROUGH_PROFILES, .chosen = hash % TURNS};
+    compare_formats(profile, &copy, &rota);
+    compare_views(profile, &copy, hash / TURNS, &rota);
+    if (is_due(&rota)) {
+        compare_in_diff(profile, &copy);
     }
-    for (const char *const *section = csv_sections; *section; section++) {
-        compare(export_format_of_path("rows.csv"), profile, &copy,
-                &(struct export_options){.section = *section});
-    }
-    compare_views(profile, &copy, size);
-    compare_in_diff(profile, &copy);
-    quotes_free(&quotes);
     profile_free(&copy);
     profile_free(profile);
 }

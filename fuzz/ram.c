@@ -4,6 +4,7 @@
  * layout. */
 #include "machine/observer.h"
 #include "ram/file.h"
+#include "ram/state.h"
 #include "readers.h"
 #include "support/text.h"
 
@@ -28,7 +29,41 @@ static struct build {
     const char *file;
     struct image *image;
     struct memory moments[MOMENTS];
+    struct ram_state state;
+    struct ram_ranges ranges;
+    uint32_t signature_address;
 } builds[] = {{.file = "ram_functions.elf"}, {.file = "ram_trace.elf"}};
+
+/* The images never change, and searching their symbols would take most of each input's time. */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap names these */
+__typeof__(ram_find_state) __real_ram_find_state, __wrap_ram_find_state;
+__typeof__(ram_signature_address) __real_ram_signature_address, __wrap_ram_signature_address;
+
+static void search_once(struct build *build)
+{
+    build->state.image = build->image;
+    EXPECT(__real_ram_find_state(&build->state, &build->ranges, &(struct error){0}));
+    build->signature_address = __real_ram_signature_address(build->image);
+}
+
+bool __wrap_ram_find_state(struct ram_state *state, struct ram_ranges *ranges, struct error *error)
+{
+    (void)error;
+    const struct build *build = &builds[state->image != builds[0].image];
+    const struct ram_source *source = state->source;
+    *state = build->state;
+    state->source = source;
+    for (size_t i = 0; i < build->ranges.list.count; i++) {
+        *ARRAY_PUSH(ranges->list) = build->ranges.list.items[i];
+    }
+    return true;
+}
+
+uint32_t __wrap_ram_signature_address(const struct image *image)
+{
+    return builds[image != builds[0].image].signature_address;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void halt_at(struct image *image, uint64_t cycles, struct memory *memory)
 {
@@ -57,6 +92,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         char *path = text_format("%s/%s", folder, build->file);
         build->image = image_open(path, &(struct error){0});
         EXPECT(build->image);
+        search_once(build);
         for (unsigned i = 0; i < MOMENTS; i++) {
             halt_at(build->image, FIRST_MOMENT + i * BETWEEN_MOMENTS, &build->moments[i]);
         }

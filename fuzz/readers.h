@@ -39,8 +39,10 @@ enum profile_reading read_profile(const void *text, size_t size, struct profile 
 /* In every format. */
 void write_diff(const struct diff *diff);
 
-/* Saves the profile, reads it back, and requires the same output of both in every format. Names
- * its rows first, as the command does, and frees it. */
+void require_same_profile(const struct profile *first, const struct profile *second);
+
+/* Saves the profile, reads it back, and requires the same output of both. Names its rows first, as
+ * the command does, and frees it. */
 void check_profile(struct profile *profile, struct image *image);
 
 #endif
