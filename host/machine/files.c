@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <libiberty/libiberty.h>
 #include <linux/openat2.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,13 +65,25 @@ int files_remove(int directory, const char *path)
     return result;
 }
 
+/* A link, or a folder with one inside, could be moved to where the report is about to go. */
+static bool may_move(int parent, const char *name)
+{
+    struct stat status;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+        return false;
+    }
+    errno = EACCES;
+    return S_ISREG(status.st_mode);
+}
+
 int files_rename(int directory, const char *from, const char *to)
 {
     const char *old_name;
     const char *new_name;
     int old_parent = open_parent(directory, from, &old_name);
     int new_parent = old_parent < 0 ? -1 : open_parent(directory, to, &new_name);
-    int result = new_parent < 0 ? -1 : renameat(old_parent, old_name, new_parent, new_name);
+    bool is_allowed = new_parent >= 0 && may_move(old_parent, old_name);
+    int result = is_allowed ? renameat(old_parent, old_name, new_parent, new_name) : -1;
     close_keeping_errno(old_parent);
     close_keeping_errno(new_parent);
     return result;

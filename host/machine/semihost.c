@@ -219,7 +219,10 @@ static uint32_t file_length(struct machine *machine, const struct semihost_file 
     if (file->kind != SEMIHOST_HOST_FILE) {
         return file->kind == SEMIHOST_FEATURES ? sizeof features : 0;
     }
-    return host_result(machine, fstat(file->descriptor, &status) == 0 ? status.st_size : -1);
+    if (fstat(file->descriptor, &status) != 0) {
+        return fail(machine, errno);
+    }
+    return status.st_size < FAILED ? (uint32_t)status.st_size : fail(machine, EFBIG);
 }
 
 static uint32_t use_handle(struct machine *machine, uint32_t operation, const uint32_t *words)

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from capped import GIB, grow
 from toolchain import Source
 
 # For each line of `paths`, makes every call that takes a path. Prints those that succeed.
@@ -78,9 +79,16 @@ def test_no_path_leads_out(attempt, folder):
 
 
 @pytest.mark.parametrize("link", ["file", "dangling"])
-def test_a_link_that_leads_out_is_moved_or_removed_and_never_followed(attempt, folder, link):
-    assert attempt([link], "--files", folder) == [f"{call} {link}"
-                                                  for call in ("move", "replace", "remove")]
+def test_a_link_that_leads_out_is_replaced_or_removed_and_never_followed(attempt, folder, link):
+    assert attempt([link], "--files", folder) == [f"replace {link}", f"remove {link}"]
+
+
+@pytest.mark.parametrize("moved, report", [("file", "taken"), ("sub", "taken/report")])
+def test_a_link_cannot_be_moved_to_where_the_report_goes(attempt, folder, moved, report):
+    (folder / "sub/report").symlink_to("../../outside/private")
+    (folder / report).parent.mkdir(exist_ok=True)
+    attempt([moved], "--files", folder, "-o", report)
+    assert "main" in (folder / report).read_text()
 
 
 def test_a_pipe_or_a_folder_inside_is_not_opened(attempt, folder):
@@ -92,3 +100,13 @@ def test_the_same_calls_work_inside_and_only_with_the_option(attempt, folder):
     assert attempt(["own", "sub/../new"]) == []
     assert attempt(["sub/../own"], "--files", folder) == ["open sub/../own"] * 12 + [
         "move sub/../own"]
+
+
+def test_a_length_that_does_not_fit_is_an_error(firmware, cycspan, tmp_path):
+    elf = firmware("""#include "board.h"
+        int main(void) {
+            int file = board_semihost(0x01, (const unsigned[]){(unsigned)"big", 0, 3});
+            return file == -1 || board_semihost(0x0C, &file) != -1;
+        }""")
+    grow(tmp_path / "big", 4 * GIB + 5)
+    cycspan("run", elf, "--files", tmp_path)
