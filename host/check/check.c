@@ -233,6 +233,16 @@ static void check_unused_parts(struct checker *self)
     }
 }
 
+static bool has_code(const struct image *image)
+{
+    for (size_t i = 0; i < image->functions.count; i++) {
+        if (image_section_bytes(image, image->functions.items[i].address, 2)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool check_image(const struct image *image, struct findings *findings, struct error *error)
 {
     if (image->architecture == IMAGE_FOREIGN || image->architecture == IMAGE_ARM_NOT_M) {
@@ -242,6 +252,10 @@ bool check_image(const struct image *image, struct findings *findings, struct er
     struct checker self = {.image = image, .findings = findings};
     if (!image->functions.count) {
         return error_set(error, "%s has no symbols: give the ELF as it was before stripping",
+                         image->path);
+    }
+    if (!has_code(image)) {
+        return error_set(error, "%s has symbols but no code: give the ELF that goes on the chip",
                          image->path);
     }
     scan_image(image, &self.scan);

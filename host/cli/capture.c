@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* cycspan capture */
 #include "cli/destination.h"
+#include "cli/output.h"
 #include "export/common/ranking.h"
 #include "export/table/top.h"
 #include "live/board.h"
@@ -180,8 +181,8 @@ static bool refresh(struct session *session)
 {
     const struct settings *settings = session->settings;
     const struct destination *destination = &settings->destination;
-    bool is_piping_profile = destination->format != export_formats &&
-                             (!destination->path || strcmp(destination->path, "-") == 0);
+    bool is_piping_profile =
+        destination->format != export_formats && destination_is_stdout(destination);
     FILE *stream = is_piping_profile ? stderr : stdout;
     struct export_options options = destination->options;
     options.width = cli_width(stream);
@@ -199,7 +200,8 @@ static bool refresh(struct session *session)
     fputc('\n', stream);
     move_reading(&session->shown, &session->later);
     session->is_continuous = true;
-    return fflush(stream) == 0;
+    fflush(stream);
+    return output_is_sound(stream);
 }
 
 static enum board_result watch(struct session *session)

@@ -2,6 +2,7 @@
 #include "cli/console.h"
 
 #include "cli/cli.h"
+#include "cli/output.h"
 #include "export/common/figures.h"
 #include "support/clock.h"
 
@@ -32,10 +33,23 @@ void console_open(struct console *console)
     console->opened_at_ms = clock_now_ms();
 }
 
-static void note_failure(struct console *console, bool failed)
+/* As after 2>&1. */
+static bool is_standard_output(FILE *stream)
 {
-    if (failed && !console->failure) {
-        console->failure = errno;
+    struct stat own;
+    struct stat standard;
+    return fstat(fileno(stream), &own) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+           own.st_dev == standard.st_dev && own.st_ino == standard.st_ino;
+}
+
+static void check_writes(struct console *console)
+{
+    if (output_is_sound(console->stream) || console->failure) {
+        return;
+    }
+    console->failure = errno;
+    if (console->report_is_on_stdout && is_standard_output(console->stream)) {
+        cli_fail("cannot write standard output: %s", strerror(console->failure));
     }
 }
 
@@ -58,14 +72,15 @@ void console_write(void *user, const void *bytes, size_t size)
         wipe_progress(console);
     }
     fwrite(bytes, 1, size, console->stream);
-    note_failure(console, ferror(console->stream));
+    check_writes(console);
     console->in_mid_line = ((const char *)bytes)[size - 1] != '\n';
 }
 
 void console_show_progress(void *user, uint64_t cycles)
 {
     struct console *console = user;
-    note_failure(console, fflush(console->stream) != 0);
+    fflush(console->stream);
+    check_writes(console);
     bool would_overwrite = console->is_terminal && console->in_mid_line;
     if (console->has_progress && !would_overwrite &&
         clock_now_ms() - console->opened_at_ms >= QUIET_MS) {
@@ -76,15 +91,6 @@ void console_show_progress(void *user, uint64_t cycles)
     }
 }
 
-/* As after 2>&1. */
-static bool is_standard_output(FILE *stream)
-{
-    struct stat own;
-    struct stat standard;
-    return fstat(fileno(stream), &own) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-           own.st_dev == standard.st_dev && own.st_ino == standard.st_ino;
-}
-
 void console_settle(struct console *console, bool message_follows)
 {
     wipe_progress(console);
@@ -93,7 +99,8 @@ void console_settle(struct console *console, bool message_follows)
     if (console->in_mid_line && is_shared) {
         console_write(console, "\n", 1);
     }
-    note_failure(console, fflush(console->stream) != 0);
+    fflush(console->stream);
+    check_writes(console);
 }
 
 void console_close(struct console *console)
@@ -101,7 +108,9 @@ void console_close(struct console *console)
     if (console->stream == stderr || console->stream == stdout) {
         return;
     }
-    note_failure(console, fclose(console->stream) != 0);
+    if (fclose(console->stream) != 0 && !console->failure) {
+        console->failure = errno;
+    }
     if (console->failure) {
         cli_fail("cannot write %s: %s", console->path, strerror(console->failure));
     }

@@ -9,6 +9,7 @@
 
 struct console {
     const char *path; /* NULL for standard error, "-" for standard output */
+    bool report_is_on_stdout;
     FILE *stream;
     int failure; /* errno of the first write that failed */
     bool is_terminal, has_progress;
@@ -20,7 +21,8 @@ struct console {
 void console_open(struct console *console);
 void console_close(struct console *console);
 
-/* The machine's callbacks; `user` is the console. */
+/* The machine's callbacks; `user` is the console. They exit if a failed write shows that the
+ * report could not be written either. */
 void console_write(void *user, const void *bytes, size_t size);
 void console_show_progress(void *user, uint64_t cycles);
 

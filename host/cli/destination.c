@@ -224,6 +224,11 @@ void destination_write(struct destination *destination, struct profile *profile,
     say_warnings();
 }
 
+bool destination_is_stdout(const struct destination *destination)
+{
+    return !destination->path || strcmp(destination->path, "-") == 0;
+}
+
 bool destination_is_table_on_terminal(const struct destination *destination)
 {
     return destination->format == export_formats && !destination->path && isatty(STDOUT_FILENO);

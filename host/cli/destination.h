@@ -52,4 +52,6 @@ void destination_write(struct destination *destination, struct profile *profile,
 /* Whether the user will see the default table on the terminal. */
 bool destination_is_table_on_terminal(const struct destination *destination);
 
+bool destination_is_stdout(const struct destination *destination);
+
 #endif

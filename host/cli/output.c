@@ -164,13 +164,23 @@ bool output_check(const char *path, struct error *error)
     return true;
 }
 
+static int standard_output_failure;
+
+bool output_is_sound(FILE *stream)
+{
+    if (stream == stdout && ferror(stream) && !standard_output_failure) {
+        standard_output_failure = errno;
+    }
+    return !ferror(stream);
+}
+
 /* Returns 0, or the cause of the first failure. */
 static int finish(const struct output *output)
 {
     FILE *stream = output->stream;
-    int cause = 0;
-    if (fflush(stream) != 0 || ferror(stream) ||
-        (output->temporary && fsync(fileno(stream)) != 0)) {
+    int cause = stream == stdout ? standard_output_failure : 0;
+    if (!cause && (fflush(stream) != 0 || ferror(stream) ||
+                   (output->temporary && fsync(fileno(stream)) != 0))) {
         cause = errno ? errno : EIO;
     }
     if (stream != stdout && stream != stderr && fclose(stream) != 0 && !cause) {

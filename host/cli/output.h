@@ -22,6 +22,10 @@ bool output_open(struct output *output, const char *path, struct error *error);
 /* Fails if any write to the stream did. */
 bool output_commit(struct output *output, struct error *error);
 
+/* Whether all writes so far succeeded. Ask straight after writing, while errno has the cause: for
+ * standard output it is kept until the command ends. */
+bool output_is_sound(FILE *stream);
+
 bool output_is_terminal(const char *path);
 
 /* Whether both paths lead to one regular file. */

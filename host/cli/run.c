@@ -56,6 +56,7 @@ static enum cli_status run(int argc, char **argv)
             destination.options.section);
     }
     emulation.options.lists_addresses = destination_shows_source(&destination);
+    emulation.console.report_is_on_stdout = destination_is_stdout(&destination);
     emulation_open(&emulation, path);
     destination_check_names(&destination, emulation.image);
     destination_protect(destination.path, emulation.console.path);

@@ -3,6 +3,7 @@
 #include "verify/verify.h"
 #include "cli/destination.h"
 #include "cli/emulation.h"
+#include "cli/output.h"
 #include "export/common/figures.h"
 #include "export/common/layout.h"
 
@@ -113,6 +114,7 @@ static enum cli_status verify(int argc, char **argv)
     bool wants_profile = destination.path || destination.format;
     destination_protect(destination.path, path);
     destination_prepare(&destination);
+    emulation.console.report_is_on_stdout = destination_is_stdout(&destination);
     emulation_open(&emulation, path);
     destination_protect(destination.path, emulation.console.path);
     emulation_protect_inputs(&emulation, destination.path);
@@ -133,6 +135,7 @@ static enum cli_status verify(int argc, char **argv)
         status = status == CLI_FINE ? CLI_BAD_INPUT : status;
     } else {
         write_verdict(verdict, wants_profile && !destination.path ? stderr : stdout);
+        output_is_sound(stdout); /* a failure is told once the profile is saved */
         status = verdict->differences.count && status != CLI_FIRMWARE_FAULTED ? CLI_CHECK_FAILED
                                                                               : status;
     }

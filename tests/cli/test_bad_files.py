@@ -63,6 +63,11 @@ def test_a_file_that_cannot_be_read_gets_one_line_that_names_it(bad_files, tmp_p
         assert path.name in said or (place, path.name) == ("capture --elf", "foreign"), said
 
 
+def test_check_refuses_a_file_of_debugging_information(tmp_path):
+    tool("arm-none-eabi-objcopy", "--only-keep-debug", ELF, tmp_path / "split.debug")
+    assert "split.debug has symbols but no code" in refusal("check", tmp_path / "split.debug")
+
+
 def formats_of(command):
     return re.findall(r"\w+", refusal(command, "--format", "?").partition("choose from")[2])
 
@@ -72,6 +77,8 @@ def writers():
     yield from (["diff", PROFILE, PROFILE, "--format", name] for name in formats_of("diff"))
     yield from (["run", ELF, *RUN], ["check", ELF], ["report", LOG, "--list-dumps"], ["--help"],
                 ["--version"], ["run", "--help"], ["verify", ELF, *RUN])
+    for command in "run", "verify":  # the write that fails is not the command's last act
+        yield [command, ELF, "--cpu", "m55", "--console", "-", "-o", "/dev/null"]
 
 
 def test_a_full_disk_or_a_closed_pipe_gets_one_line():
@@ -84,6 +91,13 @@ def test_a_full_disk_or_a_closed_pipe_gets_one_line():
         os.close(reader)
         assert "Broken pipe" in refusal(*words, stdout=writer)
         os.close(writer)
+
+
+def test_a_run_ends_when_neither_its_console_nor_its_report_can_be_written(firmware):
+    elf = firmware('#include "board.h"\nint main(void) { for (;;) board_print("again\\n"); }')
+    with open("/dev/full", "w") as full:
+        assert "No space left" in refusal("run", elf, "--console", "-", stdout=full)
+        capped("run", elf, status=2, stdout=full, stderr=full)
 
 
 def test_a_file_that_cannot_be_finished_is_left_as_it_was(tmp_path):
