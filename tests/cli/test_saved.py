@@ -6,6 +6,7 @@ They are from tests/firmware/saved.c. Each NAME.json is what `report` made of NA
 
 import json
 import re
+import struct
 
 import pytest
 
@@ -114,5 +115,10 @@ def test_the_files_have_every_version_and_every_type_of_line(cycspan):
     version = re.search(r"CYSP_FORMAT_VERSION\s+=? ?(\d+)", headers)[1]
     assert set(re.findall(rf"^@cysp{version} \S+ \S+ (\w)", logs, re.MULTILINE)) == set(
         re.findall(r"CYSP_LINE_\w+ = '(\w)'", headers))
+    magic, newest = (int(re.search(rf"CYSP_RAM_{name} +(\w+?)U?$", headers, re.MULTILINE)[1], 0)
+                     for name in ("MAGIC", "VERSION"))
+    memory = b"".join(path.read_bytes() for path in SAVED.glob("*/*.ram"))
+    for number in range(1, newest + 1):
+        assert struct.pack("<2I", magic, number) in memory, f"no memory dump of version {number}"
     schemas = {json.loads(path.read_text())["schema"] for path in SAVED.glob("*/*.json")}
     assert schemas == set(range(1, cycspan.report(FIRST / "functions.log")["schema"] + 1))
