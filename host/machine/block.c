@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "machine/state.h"
 
+#include <inttypes.h>
 #include <libiberty/libiberty.h>
 
 enum {
     SYSM_PSP = 9,
     MAX_INSTRUCTIONS = 4096,
+    MAX_VARIANTS = 4096,   /* of the code at one address; all are kept, and searched in turn */
     MAX_EXTRA_CYCLES = 40, /* more than any instruction adds when its operands are known */
 };
 
@@ -217,6 +219,20 @@ bool block_is_current(const struct block *block)
            memcmp(block->live_bytes, block->bytes, block->end - block->address) == 0;
 }
 
+/* Zeros are valid instructions, so a wild jump would run, and decode, all of an empty memory. */
+static void stop_in_zeros(struct machine *machine, uint32_t next)
+{
+    static const uint16_t zeros[MAX_INSTRUCTIONS];
+    uint16_t code[MAX_INSTRUCTIONS];
+    const struct block *from = machine->at.block;
+    if (from && from->end == next && from->count == MAX_INSTRUCTIONS &&
+        !image_function_at(machine->image, from->address) &&
+        memory_read(&machine->memory, from->address, code, sizeof code) &&
+        memcmp(code, zeros, sizeof code) == 0) {
+        fault_end(machine, "running through zeroed memory at 0x%08" PRIx32, from->address);
+    }
+}
+
 struct block *block_find(struct machine *machine, uint32_t address, timing_state state,
                          uint8_t it_state)
 {
@@ -224,10 +240,17 @@ struct block *block_find(struct machine *machine, uint32_t address, timing_state
     struct block *block;
     HASH_FIND(hh, machine->blocks, &key, sizeof key, block);
     if (!block) {
+        stop_in_zeros(machine, address);
         block = create(machine, key, it_state);
         HASH_ADD(hh, machine->blocks, key, sizeof key, block);
     }
-    for (; !block_is_current(block); block = block->variant) {
+    for (unsigned count = 1; !block_is_current(block); block = block->variant, count++) {
+        if (count == MAX_VARIANTS) {
+            run_end(machine, PROFILE_END_CUT_SHORT,
+                    "endless rewriting: stopped at the limit of %d versions of the code at "
+                    "0x%08" PRIx32,
+                    MAX_VARIANTS, address);
+        }
         if (!block->variant) {
             block->variant = create(machine, key, it_state);
         }

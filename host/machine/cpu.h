@@ -9,6 +9,8 @@
 #include <cycspan_sim.h>
 #include <unicorn/unicorn.h>
 
+#define SYSTEM_SPACE 0xE0000000U
+
 enum {
     CPU_CONTROL_UNPRIVILEGED = 1 << 0,
     CPU_CONTROL_PROCESS_STACK = 1 << 1,

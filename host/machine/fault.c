@@ -8,6 +8,7 @@
 #include <libiberty/libiberty.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 enum {
     CFSR_IACCVIOL = 1 << 0,
@@ -21,8 +22,10 @@ enum {
     CFSR_DIVBYZERO = 1 << 25,
     DFSR_BKPT = 1 << 1,
     FACTORY_DATA_START = 0x10000000, /* chips keep it between here and RAM */
-    STACK_REACH_BYTES = 256,         /* an access this near SP is one to the stack */
-    SETTLED_CYCLES = 100000,         /* a fault handler that has run this long is not coming back */
+    LONGEST_TURN = 16,               /* calls in a recursion that a backtrace folds */
+    USUAL_FRAME_BYTES = 1024,
+    STACK_REACH_BYTES = 256, /* an access this near SP is one to the stack */
+    SETTLED_CYCLES = 100000, /* a fault handler that has run this long is not coming back */
 };
 
 static const struct {
@@ -57,32 +60,52 @@ static const struct {
     [FAULT_SVC_BLOCKED] = {"SVC while SVCall cannot preempt", false, CYSP_SIM_SVCALL, 0},
 };
 
-static void trace_add(struct trace *trace, uint32_t address)
+/* Adds the first of the places, or else one turn of the recursion that covers the most of them.
+ * Returns how many it covered. */
+static size_t trace_add(struct trace *trace, const uint32_t *places, size_t count)
 {
-    struct trace_entry *last = trace->count ? &trace->entries[trace->count - 1] : NULL;
-    if (last && last->address == address && trace->omitted == 0) {
-        last->repeats++;
-    } else if (trace->count < COUNT_OF(trace->entries)) {
-        trace->entries[trace->count++] = (struct trace_entry){address, 0};
-    } else {
-        trace->omitted++;
+    size_t room = COUNT_OF(trace->entries) - trace->count;
+    size_t period = 1;
+    size_t turns = 1;
+    for (size_t tried = 1; tried <= earlier(LONGEST_TURN, room); tried++) {
+        size_t end = tried;
+        while (end < count && places[end] == places[end - tried]) {
+            end++;
+        }
+        /* The count is of whole turns, so a multiple of the period never covers more. */
+        if (end / tried > 1 && end / tried * tried > turns * period) {
+            period = tried;
+            turns = end / tried;
+        }
     }
+    for (size_t i = 0; i < period; i++) {
+        trace->entries[trace->count++] = (struct trace_entry){
+            places[i], i + 1 == period ? (uint32_t)turns - 1 : 0, (uint32_t)period};
+    }
+    return turns * period;
 }
 
 static void capture_trace(const struct machine *machine, struct trace *trace)
 {
-    trace->count = trace->omitted = 0;
+    ARRAY(uint32_t) places = {0};
     const struct context *context = machine->account.context;
     for (struct cursor cursor = machine->at;; cursor = context->cursor) {
-        trace_add(trace, cursor_address(cursor));
+        *ARRAY_PUSH(places) = cursor_address(cursor);
         for (size_t depth = context->frames.count; depth > 1; depth--) {
-            trace_add(trace, context->frames.items[depth - 1].site);
+            *ARRAY_PUSH(places) = context->frames.items[depth - 1].site;
         }
         if (context->kind != PROFILE_HANDLER) {
-            return;
+            break;
         }
         context = context->interrupted;
     }
+    size_t done = 0;
+    trace->count = 0;
+    do {
+        done += trace_add(trace, places.items + done, places.count - done);
+    } while (done < places.count && trace->count < COUNT_OF(trace->entries));
+    trace->omitted = places.count - done;
+    free(places.items);
 }
 
 /* The first fault is the cause: what its handler then suffers only follows from it. */
@@ -185,7 +208,10 @@ static void add_backtrace(struct image *image, const struct trace *trace, struct
         char *place = describe_place(image, entry->address);
         if (entry->repeats) {
             char *once = place;
-            place = text_format("%s (%" PRIu32 " times)", once, entry->repeats + 1);
+            place = entry->period == 1
+                        ? text_format("%s (%" PRIu32 " times)", once, entry->repeats + 1)
+                        : text_format("%s (these %" PRIu32 " calls, %" PRIu32 " times)", once,
+                                      entry->period, entry->repeats + 1);
             free(once);
         }
         *ARRAY_PUSH(profile->backtrace) = place;
@@ -231,7 +257,41 @@ static char *describe_hang(struct machine *machine, const struct trace *trace)
     return text;
 }
 
-void fault_fill_profile(struct machine *machine, struct profile *profile)
+/* The first variable that a recursion which is still open has grown its stack over, or NULL. */
+static const char *overrun_variable(const struct image *image, const struct context *context)
+{
+    for (size_t depth = 0; depth < context->frames.count; depth++) {
+        const struct account_frame *frame = &context->frames.items[depth];
+        if (context->open[frame->row] > 1) {
+            /* The peak may be from another stack, or another entry to a handler. */
+            uint32_t sp = account_top(context)->sp;
+            uint32_t lowest = MAX(context->stack_top - context->peak_stack_bytes,
+                                  sp - MIN(sp, USUAL_FRAME_BYTES));
+            return image_variable_ending_between(image, lowest, frame->sp);
+        }
+    }
+    return NULL;
+}
+
+/* A stack seldom has a guard below it. It ruins the variables there, and the firmware then fails in
+ * some way that says nothing of the cause. */
+static void blame_overflow(const struct machine *machine, struct profile *profile)
+{
+    const char *variable = NULL;
+    for (size_t i = 0; !variable && i < machine->account.contexts.count; i++) {
+        variable = overrun_variable(machine->image, machine->account.contexts.items[i]);
+    }
+    if (variable) {
+        char *name = image_demangle(variable);
+        char *symptom = profile->end_reason;
+        profile->end_reason = text_format(
+            "stack overflow: recursion ran into the variable %s; then %s", name, symptom);
+        free(symptom);
+        free(name);
+    }
+}
+
+static void describe_end(struct machine *machine, struct profile *profile)
 {
     struct faults *faults = &machine->faults;
     if (ended_by_fault(machine)) {
@@ -255,5 +315,13 @@ void fault_fill_profile(struct machine *machine, struct profile *profile)
                          "The firmware's own handlers took %" PRIu64 " fault%s; the last: %s.",
                          faults->count, faults->count == 1 ? "" : "s", last);
         free(last);
+    }
+}
+
+void fault_fill_profile(struct machine *machine, struct profile *profile)
+{
+    describe_end(machine, profile);
+    if (profile->end != PROFILE_END_WHOLE && !strstr(profile->end_reason, "stack overflow")) {
+        blame_overflow(machine, profile);
     }
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "machine/memory.h"
 
+#include "machine/cpu.h"
 #include "machine/vectors.h"
 
 #include <inttypes.h>

@@ -2,6 +2,7 @@
 /* Decides where the memories lie, before any is mapped. */
 #include "machine/memory.h"
 
+#include "machine/cpu.h"
 #include "machine/vectors.h"
 
 #include <inttypes.h>

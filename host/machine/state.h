@@ -60,7 +60,8 @@ struct fault_cause {
 
 struct trace_entry {
     uint32_t address;
-    uint32_t repeats; /* further calls from the same place */
+    uint32_t repeats; /* further turns of a recursion */
+    uint32_t period;  /* the entries in one turn, of which this is the last */
 };
 
 struct trace {

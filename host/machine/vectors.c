@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "machine/vectors.h"
 
+#include "machine/cpu.h"
+
 #include <string.h>
 
 enum {

@@ -5,8 +5,6 @@
 
 #include "symbols/image.h"
 
-#define SYSTEM_SPACE 0xE0000000U
-
 struct vectors {
     uint32_t address; /* at which the table is loaded */
     uint32_t initial_sp, initial_pc;

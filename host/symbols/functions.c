@@ -260,6 +260,21 @@ bool image_find_symbol(const struct image *image, const char *name, uint64_t *ad
     return false;
 }
 
+const char *image_variable_ending_between(const struct image *image, uint64_t low, uint64_t high)
+{
+    const char *found = NULL;
+    for (size_t i = 0; i < image->reader->symbol_count; i++) {
+        GElf_Sym entry;
+        const char *name = read_symbol(image->reader, i, &entry);
+        if (name && GELF_ST_TYPE(entry.st_info) == STT_OBJECT && entry.st_size &&
+            entry.st_value + entry.st_size > low && entry.st_value + entry.st_size < high) {
+            found = name;
+            low = entry.st_value + entry.st_size;
+        }
+    }
+    return found;
+}
+
 void image_find_prefixed(const struct image *image, const char *prefix,
                          void (*found)(void *user, const char *rest, uint64_t address), void *user)
 {

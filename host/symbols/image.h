@@ -68,6 +68,9 @@ const uint8_t *image_section_bytes(const struct image *image, uint64_t address, 
 bool image_find_symbol(const struct image *image, const char *name, uint64_t *address,
                        uint64_t *size);
 
+/* The symbol of the highest variable that ends above `low` and below `high`, or NULL. */
+const char *image_variable_ending_between(const struct image *image, uint64_t low, uint64_t high);
+
 /* Calls `found` for each defined symbol whose name has the prefix, with the rest of the name. */
 void image_find_prefixed(const struct image *image, const char *prefix,
                          void (*found)(void *user, const char *rest, uint64_t address), void *user);

@@ -213,6 +213,54 @@ def test_endless_firmware_ends_with_a_diagnosis(firmware, tmp_path, name):
     assert profile["end"] != "whole"
 
 
+RECURSION = """
+    #define APART __attribute__((noipa))
+    volatile unsigned settings[32] = {[29] = 7, 7, 7};
+    void pong(unsigned depth);
+    APART void ping(unsigned depth) {
+        if (depth == LAST || settings[29] + settings[30] + settings[31] != 21) asm("udf 0");
+        pong(depth + 1); asm("");
+    }
+    APART void pong(unsigned depth) { ping(depth); asm(""); }
+    int main(void) { ping(1); asm(""); }"""
+
+
+@pytest.mark.parametrize("cpu", ["m0", "m4"])
+def test_a_recursion_that_ruins_a_variable_is_blamed_for_what_follows(firmware, cpu):
+    profile = run(firmware(RECURSION, cpu=cpu, cflags=["-DLAST=0"]), status=3)
+    assert profile["end_reason"].startswith(
+        "stack overflow: recursion ran into the variable settings; then undefined instruction")
+
+
+def test_a_recursion_that_fits_is_folded_and_not_blamed(firmware):
+    profile = run(firmware(RECURSION, cflags=["-DLAST=100"]), status=3)
+    assert profile["end_reason"].startswith("undefined instruction")
+    assert [place.split()[0] for place in profile["backtrace"]] == [
+        "ping", "pong", "ping", "main", "Reset_Handler"]
+    assert profile["backtrace"][2].endswith("(these 2 calls, 99 times)")
+
+
+def test_a_jump_into_empty_memory(firmware):
+    elf = firmware("""unsigned empty[1 << 21];
+        int main(void) { ((void (*)(void))((unsigned)empty | 1))(); asm(""); }""", memory=BIG_RAM)
+    reason = run(elf, status=3)["end_reason"]
+    assert reason.startswith("running through zeroed memory at 0x20000000, reached from main")
+
+
+def test_versions_of_code(counted):
+    rewrite = counted("""
+        volatile unsigned short code[3];
+        int main(void) {
+            for (; count; count--) {  // movs r0, #low; movs r1, #high; bx lr
+                code[0] = 0x2000 | (count & 255), code[1] = 0x2100 | count >> 8, code[2] = 0x4770;
+                ((void (*)(void))((unsigned)code | 1))();
+            }
+            return 0;
+        }""")
+    assert rewrite(4096)["end"] == "whole"
+    assert "4096 versions of the code" in rewrite(4097)["end_reason"]
+
+
 def test_max_cycles_lifts_the_limit_on_output(firmware):
     elf = firmware('#include "board.h"\n' + ENDLESS["printing"][0], opt="-O1")
     profile = run(elf, "--console", "/dev/null", "--max-cycles", "30k", "--from", "main")
