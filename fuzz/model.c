@@ -39,6 +39,10 @@ void model_leave(struct model *model, struct model_stack *stack)
 void model_jump(struct model_stack *stack, unsigned depth)
 {
     stack->jumped_to = stack->jumped ? MIN(stack->jumped_to, depth) : depth;
+    /* Beyond its stack, the core may take a later exit for that of a call further down. */
+    for (unsigned i = 0; stack->depth > CYSP_CFG_DEPTH && i < depth; i++) {
+        stack->calls[i].was_lost = true;
+    }
     while (stack->depth > depth) {
         stack->left |= 1U << stack->calls[--stack->depth].function;
     }
@@ -75,7 +79,7 @@ void model_work(struct model *model, struct model_stack *stack, uint64_t cycles,
     }
 }
 
-bool model_allows_flags(const struct model *model)
+static bool allows_flags(const struct model *model)
 {
     return model->may_flag || __builtin_popcount(model->contexts | 1U) > CYSP_CFG_CONTEXTS;
 }
@@ -119,10 +123,8 @@ void model_reset(struct model *model)
             model->rows[function].carries_jump |= stack->left >> function & 1U;
         }
         for (struct model_call *call = stack->calls; call != stack->calls + stack->depth; call++) {
-            const struct profile_function *row = rig_row(model_address(call->function));
             call->partial = true;
-            call->was_lost |=
-                !row || row->flags & PROFILE_LOWER_BOUND || model->moved_while_stopped;
+            call->was_lost |= model->moved_while_stopped;
             model->rows[call->function].calls += call->counted;
             model->rows[call->function].carried += call->counted;
             model->rows[call->function].had_lost_call |= call->counted && call->was_lost;
@@ -195,12 +197,12 @@ void model_check(const struct model *model)
             check_calls(row, &truth);
         }
         bool is_flagged = row && row->flags & (PROFILE_LOWER_BOUND | PROFILE_ESTIMATE);
-        EXPECT(!is_flagged || model_allows_flags(model));
+        EXPECT(!is_flagged || allows_flags(model));
         if (truth.unknowable || jumped >> function & 1U) {
             continue;
         }
         if (!row) {
-            REQUIRE(!truth.calls || truth.had_lost_call ||
+            REQUIRE(truth.calls == truth.carried ||
                         rig_statistic("table_used") == CYSP_CFG_FUNCTIONS,
                     ==, true);
             REQUIRE(!truth.calls || truth.had_lost_call || profile.losses.count, ==, true);

@@ -19,7 +19,7 @@ struct model_call {
     uint64_t cycles;
     bool counted;  /* it began while counting */
     bool partial;  /* it began before the last reset */
-    bool was_lost; /* the core dropped it at a restart, or had flagged it before a reset */
+    bool was_lost; /* the core dropped it at a restart, or may have after a jump */
 };
 
 struct model_stack {
@@ -59,15 +59,13 @@ void model_leave(struct model *model, struct model_stack *stack);
 void model_jump(struct model_stack *stack, unsigned depth);
 void model_work(struct model *model, struct model_stack *stack, uint64_t cycles, uint64_t events);
 void model_start(struct model *model);
+void model_reset(struct model *model);
 void model_end_task(struct model *model, struct model_stack *stack);
 
 /* The core has been called from the top of this stack, and has seen the stack pointer. */
 void model_show_stack(const struct model *model, struct model_stack *stack);
 
-bool model_allows_flags(const struct model *model);
-
-/* Both read the rig's last dump. */
+/* Against the rig's last dump. */
 void model_check(const struct model *model);
-void model_reset(struct model *model);
 
 #endif

@@ -67,10 +67,10 @@ static void act_dump(void)
     model_check(&model);
 }
 
-/* A dump tells the model which calls the core has lost, but could hide a fault of the reset's. */
+/* A dump checks what the reset would wipe out, but could hide a fault of the reset's. */
 static void act_reset(bool by_selecting_events, bool dumps_first)
 {
-    if (dumps_first || model_allows_flags(&model)) {
+    if (dumps_first) {
         act_dump();
     }
     model_reset(&model);
@@ -151,6 +151,14 @@ static void play(void)
     }
 }
 
+static bool exit_would_hide_jump(void)
+{
+    struct model trial = model;
+    struct model_stack *stack = &trial.stacks[running() - model.stacks];
+    model_leave(&trial, stack);
+    return stack->jumped;
+}
+
 static void handler(struct cysp_sim *processor, void *context)
 {
     (void)processor;
@@ -164,7 +172,7 @@ static void handler(struct cysp_sim *processor, void *context)
     while (running()->depth > 1) {
         act_leave(false);
     }
-    if (running()->jumped) {
+    if (exit_would_hide_jump()) {
         /* Unless the core sees the jump, it cannot tell that the handler ends. */
         act('+', 0);
         act_dump();
