@@ -87,7 +87,7 @@ CYSP_INLINE void start_again(struct cysp_session *session, uint32_t core_hz)
         is_news = true;
     }
     session->is_unasked = session->lacks_rate = false;
-    if (is_news) {
+    if (is_news && session->running) { /* otherwise the parts are about to be resumed */
         cysp_session_notify(CYSP_SYNC, 0);
     }
 }

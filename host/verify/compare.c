@@ -66,9 +66,18 @@ static uint64_t true_self(const struct ledger_figures *truth, size_t channel, en
 {
     int64_t self = truth->self.of[channel];
     if (rule == AT_MOST) {
-        self = MAX(self + (channel ? 0 : truth->overdrawn), truth->at_stop.of[channel]);
+        self = MAX(self + (channel ? 0 : truth->overdrawn), truth->self_at_stop.of[channel]);
     }
     return at_least_zero(self);
+}
+
+static uint64_t true_total(const struct ledger_figures *truth, size_t channel, enum rule rule)
+{
+    int64_t total = truth->total.of[channel];
+    if (rule == AT_MOST) {
+        total = MAX(total + (channel ? 0 : truth->overdrawn), truth->total_at_stop.of[channel]);
+    }
+    return at_least_zero(total);
 }
 
 static void compare_events(const struct comparison *self, const struct profile_function *row,
@@ -89,9 +98,9 @@ static void compare_events(const struct comparison *self, const struct profile_f
                   scale * true_self(truth, 1 + i, rule));
         }
         if (event->available && !profile->events_lack_totals) {
-            check(self, event->name, " total", count->total,
-                  rule_for(count->lower_bound, is_estimate, true),
-                  scale * at_least_zero(truth->total.of[1 + i]));
+            enum rule rule = rule_for(count->lower_bound, is_estimate, true);
+            check(self, event->name, " total", count->total, rule,
+                  scale * true_total(truth, 1 + i, rule));
         }
     }
 }
@@ -108,14 +117,12 @@ static void compare_function(const struct comparison *self, const struct profile
         check(self, "flagged for a jump", "", !is_exact, EQUAL, true);
         return;
     }
-    int64_t overdrawn = is_lower_bound && !is_estimate ? truth->overdrawn : 0;
     uint64_t self_cycles = true_self(truth, 0, rule_for(is_lower_bound, is_estimate, false));
     check(self, "self_cycles", "", row->self_cycles, rule_for(is_lower_bound, is_estimate, false),
           self_cycles);
-    int64_t total = truth->total.of[0] + overdrawn;
-    total = is_lower_bound && !is_estimate ? MAX(total, truth->total_at_stop) : total;
-    check(self, "total_cycles", "", row->total_cycles, rule_for(is_lower_bound, is_estimate, true),
-          MAX(self_cycles, at_least_zero(total)));
+    enum rule total_rule = rule_for(is_lower_bound, is_estimate, true);
+    check(self, "total_cycles", "", row->total_cycles, total_rule,
+          MAX(self_cycles, true_total(truth, 0, total_rule)));
     check(self, "max_cycles", "", row->max_cycles, rule_for(is_lower_bound, is_estimate, false),
           at_least_zero(truth->max));
     if (is_exact) {

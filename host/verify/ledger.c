@@ -263,12 +263,13 @@ void ledger_start(struct ledger *ledger)
 void ledger_stop(struct ledger *ledger)
 {
     for (struct ledger_row *row = ledger->rows; row; row = row->hh.next) {
-        row->figures.total_at_stop =
-            MAX(row->figures.total_at_stop, ledger_read(ledger, row).total.of[0]);
+        const struct ledger_figures now = ledger_read(ledger, row);
         EACH_CHANNEL(channel)
         {
-            row->figures.at_stop.of[channel] =
-                MAX(row->figures.at_stop.of[channel], row->figures.self.of[channel]);
+            row->figures.self_at_stop.of[channel] =
+                MAX(now.self_at_stop.of[channel], now.self.of[channel]);
+            row->figures.total_at_stop.of[channel] =
+                MAX(now.total_at_stop.of[channel], now.total.of[channel]);
         }
     }
 }

@@ -28,8 +28,8 @@ struct ledger_figures {
     int64_t min, max;
     /* How far calibration took single calls' own time below zero, which no call really took. */
     int64_t overdrawn;
-    struct counts at_stop; /* the most that self was at a stop: no real count falls below that */
-    int64_t total_at_stop;
+    /* The most that they were at a stop: no real count falls below that. */
+    struct counts self_at_stop, total_at_stop;
     bool is_open;
     bool is_inexact; /* an inlined call was jumped out of, at a moment that nothing shows */
 };
