@@ -7,12 +7,14 @@ from collections import Counter
 import pytest
 
 import qemu
-from agree import CONFIGURATIONS, configuration_of, examine, reduce
+from agree import configuration_of, examine, reduce
 from programs import generate
 
 # Three for each of the first nine configurations, whose cores other tests compile too.
-SEEDS = [turn * len(CONFIGURATIONS) + index for turn in range(3) for index in range(9)]
-SEEDS += [
+JUMPING = [70, 141, 128, 115, 116, 33, 202, 161, 64]
+THROWING = [28, 71, 16, 31, 4, 89, 146, 273, 400]
+SEEDS = [
+    *JUMPING, *THROWING, 0, 1, 2, 3, 18, 5, 6, 7, 8,
     169,  # its unwinding outlasts a period of SysTick, which is its clock
     272,  # a jump leaves inlined calls, in a function that has no hooks of its own
     346,  # a jump leaves the outermost instrumented call of a handler
@@ -29,6 +31,8 @@ def test_all_counts_agree(tmp_path, plugin, seed):
     totals = Counter()
     assert examine(tmp_path, generate(seed), configuration_of(seed), plugin, totals) == []
     assert totals["calls"] and totals["interrupts"]
+    assert totals["longjmps"] or seed not in JUMPING
+    assert totals["throws"] or seed not in THROWING
 
 
 def test_a_planted_disagreement_is_found_and_reduced(tmp_path, plugin):
@@ -46,3 +50,6 @@ CYSP_NO_INSTRUMENT int main(void) { begin(0, 100000); launch(THREAD, f0, 1, 1); 
         f"{what} of f0: 1, not 2" for what in ("the core's calls", "the machine's calls",
                                                "the core's calls in QEMU", "QEMU's entries")]
     assert reduce(tmp_path, program, "m4", plugin).text == text.replace("  WORK(3);\n", "")
+    silent = dataclasses.replace(program, text=text.replace("end(1, 1)", "finish(), 0"))
+    assert examine(tmp_path, silent, "m4", plugin, Counter()) == [
+        "the program did not print its counts"]
