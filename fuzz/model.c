@@ -12,6 +12,22 @@ void model_enter(struct model *model, struct model_stack *stack, unsigned functi
     model->may_flag |= model->stopped || stack->depth > CYSP_CFG_DEPTH;
 }
 
+/* The core's doubt lasts while it holds the outermost call, which an exit of the same function may
+ * close early too. */
+static void drop_if_outermost_may_close(struct model_stack *stack, const struct model_call *ended)
+{
+    unsigned outermost = 0;
+    while (outermost < stack->depth && !stack->calls[outermost].counted) {
+        outermost++;
+    }
+    if (outermost < stack->depth && stack->calls[outermost].may_close_early &&
+        stack->calls[outermost].function == ended->function) {
+        for (unsigned i = 0; i < stack->depth; i++) {
+            stack->calls[i].was_lost = true;
+        }
+    }
+}
+
 void model_leave(struct model *model, struct model_stack *stack)
 {
     const struct model_call *call = &stack->calls[--stack->depth];
@@ -23,7 +39,9 @@ void model_leave(struct model *model, struct model_stack *stack)
         row->has_extremes = true;
     }
     /* To a core that does not hold this call, its exit is that of the one which the jump left. */
-    row->unknowable |= stack->left >> call->function & 1U && (!call->counted || call->was_lost);
+    row->unknowable |= stack->left >> call->function & 1U &&
+                       (!call->counted || call->was_lost || call->may_close_early);
+    drop_if_outermost_may_close(stack, call);
     if (!stack->jumped || stack->depth >= stack->jumped_to) {
         return;
     }
@@ -41,7 +59,7 @@ void model_jump(struct model_stack *stack, unsigned depth)
     stack->jumped_to = stack->jumped ? MIN(stack->jumped_to, depth) : depth;
     /* Beyond its stack, the core may take a later exit for that of a call further down. */
     for (unsigned i = 0; stack->depth > CYSP_CFG_DEPTH && i < depth; i++) {
-        stack->calls[i].was_lost = true;
+        stack->calls[i].may_close_early = true;
     }
     while (stack->depth > depth) {
         stack->left |= 1U << stack->calls[--stack->depth].function;

@@ -17,9 +17,10 @@ enum {
 struct model_call {
     unsigned function;
     uint64_t cycles;
-    bool counted;  /* it began while counting */
-    bool partial;  /* it began before the last reset */
-    bool was_lost; /* the core dropped it at a restart, or may have after a jump */
+    bool counted;         /* it began while counting */
+    bool partial;         /* it began before the last reset */
+    bool was_lost;        /* the core dropped it at a restart, or may have after a jump */
+    bool may_close_early; /* it outlasted a jump from beyond the core's stack */
 };
 
 struct model_stack {

@@ -16,21 +16,27 @@ CYSP_INLINE uint32_t spilled_calls(const struct cysp_context *context)
     return CYSP_CFG_SKIP_HANDLERS && context->exception ? 0 : context->spilled;
 }
 
+/* Doubt falls on all of a context's frames at once. They must be slow. */
+CYSP_INLINE bool may_have_closed_early(const struct cysp_context *context)
+{
+    return context->top != context->root && context->root[1].flags & CYSP_FRAME_DOUBTED;
+}
+
 /* An open call with no frame cannot be entered again, so its function must stay flagged. Which
  * those are is not known, but each is a lower bound now. */
 CYSP_INLINE void keep_flags_of_frameless_calls(struct cysp_profiler *self)
 {
-    uint32_t spilled = 0;
+    bool has_lost = false;
     uint32_t unprivileged = 0;
     for (unsigned i = 0; i < CYSP_ALL_CONTEXTS; i++) {
-        spilled |= spilled_calls(&self->contexts[i]);
+        has_lost |= spilled_calls(&self->contexts[i]) || may_have_closed_early(&self->contexts[i]);
         unprivileged += self->contexts[i].unprivileged_depth;
     }
     cysp_session.unprivileged_hooks += unprivileged;
-    if (!spilled && !unprivileged) {
+    if (!has_lost && !unprivileged) {
         cysp_zero(&self->missed, sizeof self->missed);
     }
-    for (unsigned i = 0; spilled && i < CYSP_CFG_FUNCTIONS; i++) {
+    for (unsigned i = 0; has_lost && i < CYSP_CFG_FUNCTIONS; i++) {
         if (self->highs[i].flags & CYSP_FUNCTION_LOWER_BOUND) {
             cysp_missed_add(self->records[i].slot.address);
         }
@@ -62,6 +68,7 @@ CYSP_INLINE void reopen_calls(struct cysp_profiler *self, struct cysp_context *c
     }
     self->deepest = depth > self->deepest ? depth : self->deepest;
     self->losses[cysp_spill_loss(context)] += spilled_calls(context);
+    self->losses[CYSP_LOSS_ABANDONED_CALL] += may_have_closed_early(context);
 }
 
 CYSP_CODE static void reset(bool recalibrate)

@@ -143,11 +143,12 @@ static void find_missing_rows(struct ledger *ledger, const struct image *image,
         return;
     }
     /* A reset cannot enter again a call that had no frame. */
-    bool has_spilled =
-        profile_has_loss(profile, "stack_too_deep") || profile_has_loss(profile, "contexts_full");
+    bool has_lost = profile_has_loss(profile, "stack_too_deep") ||
+                    profile_has_loss(profile, "contexts_full") ||
+                    profile_has_loss(profile, "abandoned_call");
     struct profile missing = {0};
     for (const struct ledger_row *row = ledger->rows; row; row = row->hh.next) {
-        if (row->function && row->figures.calls > (has_spilled ? row->reopened_calls : 0) &&
+        if (row->function && row->figures.calls > (has_lost ? row->reopened_calls : 0) &&
             row->first_dump < ledger->dumps && !row->is_reported) {
             profile_add_function(&missing, NULL, row->function)->calls = row->figures.calls;
         }

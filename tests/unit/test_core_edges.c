@@ -262,6 +262,23 @@ CASE(an_exit_that_may_be_a_spilled_calls_casts_doubt_past_a_reset)
     assert_int_equal(rig_statistic("deepest_stack"), 31);
 }
 
+CASE(a_call_that_was_closed_early_stays_flagged_past_a_reset)
+{
+    start_on(CYSP_SIM_M4);
+    enter_many(MAIN, 31);
+    enter(F);
+    enter(G);
+    jump_out_of(1);
+    enter(F);
+    leave_by_tail_call(F); /* which looks like the exit of the first */
+    cysp_reset();
+    work(100);
+    call(F, 1);
+    dump();
+    assert_row(F, 1, 1, 1, PROFILE_LOWER_BOUND);
+    assert_int_equal(rig_loss("abandoned_call"), 1);
+}
+
 CASE(recursion_may_end_by_tail_calls)
 {
     start_on(CYSP_SIM_M4);
