@@ -67,12 +67,18 @@ CYSP_INLINE void leave_if_idle(const struct cysp_context *context)
 }
 
 /* Time stands still, so a call that was open at the stop can end with no change to its numbers. */
-CYSP_INLINE void exit_while_stopped(struct cysp_profiler *self, uintptr_t function,
+CYSP_INLINE void exit_while_stopped(struct cysp_profiler *self, uintptr_t function, uintptr_t stack,
                                     uint32_t exception)
 {
     struct cysp_context *context = self->current;
     if (self->stopped_calls) {
         self->stopped_calls--;
+        /* After a jump out of those calls, this may be the exit of one that has a frame. */
+        const struct cysp_frame *top = context->top;
+        stack -= self->fast.hook_frame_size;
+        self->stacks_stale |=
+            context->exception == exception &&
+            (stack > top->stack || (stack == top->stack && is_call_of(top, function)));
     } else if (context->exception == exception && !context->spilled &&
                is_call_of(context->top, function)) {
         cysp_session_set_busy(true);
@@ -95,8 +101,9 @@ CYSP_INLINE bool may_have_broken_in(uint32_t exception, uint32_t mask)
     return exception - 1 < CYSP_EXCEPTION_HARD_FAULT && mask;
 }
 
-CYSP_RARE_CODE static bool admit_with_care(uintptr_t function, bool entering, uint32_t mask)
+CYSP_RARE_CODE static bool admit_with_care(uintptr_t function, uintptr_t exit_stack, uint32_t mask)
 {
+    const bool entering = !exit_stack;
     struct cysp_profiler *self = &cysp_profiler;
     struct cysp_session *session = &cysp_session;
     uint32_t exception = cysp_port_exception();
@@ -129,7 +136,7 @@ CYSP_RARE_CODE static bool admit_with_care(uintptr_t function, bool entering, ui
         if (entering) {
             self->stopped_calls++;
         } else {
-            exit_while_stopped(self, function, exception);
+            exit_while_stopped(self, function, exit_stack, exception);
         }
         return false;
     }
@@ -143,15 +150,16 @@ CYSP_RARE_CODE static bool admit_with_care(uintptr_t function, bool entering, ui
 }
 
 /* Whether the hook has work to do. If so, time is paused. An open gate rules out most doubts.
- * Calibration may run in any handler, and must take the same way as a thread's hooks do. */
-CYSP_INLINE bool admit(uintptr_t function, bool entering, uint32_t mask, uint32_t exception)
+ * Calibration may run in any handler, and must take the same way as a thread's hooks do.
+ * `exit_stack` is 0 in an enter hook. */
+CYSP_INLINE bool admit(uintptr_t function, uintptr_t exit_stack, uint32_t mask, uint32_t exception)
 {
     struct cysp_profiler *self = &cysp_profiler;
     if (!IS_TIMED_INLINE || !cysp_gates_are_open() || damage(self) ||
         cysp_session.started != CYSP_STARTED || !cysp_port_is_locked() ||
         (self->current->exception != exception && may_have_broken_in(exception, mask)) ||
         (CYSP_CFG_SKIP_HANDLERS && self->current == &self->contexts[CYSP_LOST_HANDLER])) {
-        return admit_with_care(function, entering, mask);
+        return admit_with_care(function, exit_stack, mask);
     }
     cysp_pause_quickly(self);
     return true;
@@ -232,7 +240,7 @@ CYSP_LANDMARK CYSP_CODE_SECTION void cysp_enter_slow(uintptr_t function, uintptr
     struct cysp_profiler *self = &cysp_profiler;
     const uint32_t mask = stack_and_mask & 1U;
     const uint32_t exception = cysp_port_exception();
-    if (admit(function, true, mask, exception)) {
+    if (admit(function, 0, mask, exception)) {
         cysp_context_follow(exception, true);
         if (!exception || !self->take_over || !self->take_over(function, call_site)) {
             begin_call(self->current, function, call_site, stack_and_mask - mask, hook_return);
@@ -337,7 +345,7 @@ CYSP_LANDMARK CYSP_CODE_SECTION void cysp_exit_slow(uintptr_t function, uintptr_
 {
     struct cysp_profiler *self = &cysp_profiler;
     const uint32_t exception = cysp_port_exception();
-    if (admit(function, false, mask, exception)) {
+    if (admit(function, stack, mask, exception)) {
         struct cysp_context *context = self->current;
         const struct cysp_cost *cost;
         stack -= self->fast.hook_frame_size;

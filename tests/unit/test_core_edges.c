@@ -279,6 +279,23 @@ CASE(a_call_that_was_closed_early_stays_flagged_past_a_reset)
     assert_int_equal(rig_loss("abandoned_call"), 1);
 }
 
+CASE(an_exit_after_a_jump_while_stopped_is_not_counted_again_by_a_reset)
+{
+    start_on(CYSP_SIM_M4);
+    for (int is_tail_call = 0; is_tail_call < 2; is_tail_call++) {
+        enter(F);
+        cysp_stop();
+        enter(G);
+        jump_out_of(1);
+        (is_tail_call ? leave_by_tail_call : leave)(F);
+        cysp_reset();
+        cysp_start(RIG_HZ);
+        call(F, 5);
+        dump();
+        assert_row(F, 1, 5, 5, EXACT);
+    }
+}
+
 CASE(recursion_may_end_by_tail_calls)
 {
     start_on(CYSP_SIM_M4);
