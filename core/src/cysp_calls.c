@@ -303,9 +303,7 @@ CYSP_INLINE const struct cysp_cost *end_any_call(struct cysp_context *context, u
                              frame->flags & CYSP_FRAME_PARTIAL)) {
         /* The function has spilled, or a reset hides whether it has. After a jump this may be the
          * spilled call's exit, which would close the others early. */
-        for (struct cysp_frame *open = context->top; open != context->root; open--) {
-            cysp_frame_doubt(context, open);
-        }
+        cysp_frames_doubt(context);
     }
     cysp_frames_abandon(context, frame, CYSP_FUNCTION_ESTIMATE);
     cost = cost_of_top_call(context);

@@ -134,4 +134,16 @@ CYSP_CODE void cysp_frame_doubt(const struct cysp_context *context, struct cysp_
     cysp_record_flag(frame->record, CYSP_FUNCTION_LOWER_BOUND | CYSP_FUNCTION_ESTIMATE);
 }
 
+/* The rest of a handler's time would go to the code that it interrupted, or switches to. */
+CYSP_CODE void cysp_frames_doubt(const struct cysp_context *context)
+{
+    for (unsigned i = 0; i < CYSP_CFG_CONTEXTS; i++) {
+        const struct cysp_context *each = &cysp_profiler.contexts[i];
+        for (struct cysp_frame *frame = each->top;
+             frame != each->root && (each == context || context->handling); frame--) {
+            cysp_frame_doubt(each, frame);
+        }
+    }
+}
+
 #endif

@@ -16,6 +16,8 @@ void cysp_frames_abandon(struct cysp_context *context, const struct cysp_frame *
 /* Abandons the calls that a jump must have left, since the stack pointer is now `stack`. */
 void cysp_frames_unwind(struct cysp_context *context, uintptr_t stack);
 void cysp_frame_doubt(const struct cysp_context *context, struct cysp_frame *frame);
+/* For when the context's calls may close early. */
+void cysp_frames_doubt(const struct cysp_context *context);
 void cysp_frames_flag(const struct cysp_context *context, unsigned function_flags);
 
 /* The rare cases of the functions below. */

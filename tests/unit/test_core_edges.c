@@ -279,6 +279,28 @@ CASE(a_call_that_was_closed_early_stays_flagged_past_a_reset)
     assert_int_equal(rig_loss("abandoned_call"), 1);
 }
 
+HANDLER(end_early_and_work)
+{
+    enter(ISR);
+    enter_many(F, 31);
+    enter(G);
+    jump_out_of(1);
+    enter(ISR);
+    leave_by_tail_call(ISR);
+    work(100);
+    jump_out_of(31);
+    leave(ISR);
+}
+
+CASE(a_handler_that_may_have_closed_early_casts_doubt_on_what_it_interrupted)
+{
+    start_on(CYSP_SIM_M4);
+    enter(MAIN);
+    run_handler(IRQ, end_early_and_work);
+    dump();
+    assert_true(rig_row(MAIN)->flags & PROFILE_ESTIMATE);
+}
+
 CASE(an_exit_after_a_jump_while_stopped_is_not_counted_again_by_a_reset)
 {
     start_on(CYSP_SIM_M4);
