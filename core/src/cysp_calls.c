@@ -290,6 +290,11 @@ CYSP_INLINE const struct cysp_cost *end_any_call(struct cysp_context *context, u
         context->spilled -= context->spilled != 0;
         if (is_outermost) {
             cysp_frames_abandon(context, context->top, CYSP_FUNCTION_ESTIMATE);
+        } else if (context->spilled && stack == context->spill_stack &&
+                   function == context->spill_function) {
+            /* A recursive call's tail call, or the outermost's exit after a jump. If it is that,
+             * the caller's time goes untracked. */
+            cysp_record_flag(context->top->record, CYSP_FUNCTION_LOWER_BOUND);
         }
         return cost;
     }

@@ -279,6 +279,21 @@ CASE(a_call_that_was_closed_early_stays_flagged_past_a_reset)
     assert_int_equal(rig_loss("abandoned_call"), 1);
 }
 
+CASE(a_jump_between_spilled_calls_flags_their_caller)
+{
+    start_on(CYSP_SIM_M4);
+    enter_many(MAIN, 31);
+    enter(ISR);
+    enter(F);
+    enter(G);
+    jump_out_of(1);
+    leave(F);
+    work(100);
+    enter(F);
+    dump();
+    assert_int_equal(rig_row(ISR)->flags, PROFILE_LOWER_BOUND | PROFILE_OPEN);
+}
+
 HANDLER(end_early_and_work)
 {
     enter(ISR);
