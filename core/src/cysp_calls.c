@@ -305,9 +305,9 @@ CYSP_INLINE const struct cysp_cost *end_any_call(struct cysp_context *context, u
     }
     cysp_frame_make_slow(context, frame);
     if (context->spilled && (cysp_record_high(frame->record)->flags & CYSP_FUNCTION_LOWER_BOUND ||
-                             frame->flags & CYSP_FRAME_PARTIAL)) {
-        /* The function has spilled, or a reset hides whether it has. After a jump this may be the
-         * spilled call's exit, which would close the others early. */
+                             cysp_missed_includes(function))) {
+        /* The function has spilled. After a jump this may be the spilled call's exit, which would
+         * close the others early. */
         cysp_frames_doubt(context);
     }
     cysp_frames_abandon(context, frame, CYSP_FUNCTION_ESTIMATE);
