@@ -25,6 +25,7 @@ from toolchain import Options, Source, build, tool
 SMALL = {"FUNCTIONS": 16, "DEPTH": 6, "CONTEXTS": 4, "CALL_COUNTS": 8, "COUNTERS": 6, "SAMPLES": 16}
 CPUS = ["m4", "m0", "m55"]
 HOOKS = "-finstrument-functions"
+CORE_FILE = re.compile("/core/(src|include|adapters)/")
 HARMLESS = ("", "interrupt", "switch", "dump")
 REPEATED_SHARE = 0.02
 STRIKE_CYCLES = 40000  # at least, in the trace scene
@@ -136,7 +137,7 @@ def core_instructions(elf: Path) -> dict[int, Instruction]:
     listed = re.findall(r"(?m)^ +(\w+):\t(?!\.|nop)", listing)
     addresses = {int(address, 16) for address in listed}
     return {int(start, 16) + offset: (f"{Path(path).name}:{name}", offset)
-            for start, size, name, path in symbols if "/core/" in path
+            for start, size, name, path in symbols if CORE_FILE.search(path)
             for offset in range(0, int(size, 16), 2) if int(start, 16) + offset in addresses}
 
 
