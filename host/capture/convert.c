@@ -10,6 +10,8 @@
 #include "support/arithmetic.h"
 #include "support/text.h"
 
+#include <cycspan/trace_format.h>
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -272,6 +274,12 @@ bool dump_to_profile(const struct dump *dump, const char *name, const struct ima
     struct conversion self = {.dump = dump, .profile = profile};
     if (!header_read(dump, name, image, &self.header, error)) {
         return false;
+    }
+    if (dump_find(dump, CYSP_LINE_FUNCTION) && dump_find(dump, CYSP_LINE_ITERATION)) {
+        return error_set(error,
+                         "the dump in %s has both a table of functions and a trace ring: build "
+                         "every file of the core with the same CYSP_CFG_TRACE",
+                         name);
     }
     header_describe(&self.header, profile);
     profile->dump_number = dump->number >> CYSP_FINGERPRINT_BITS;

@@ -43,14 +43,19 @@ void dump_free(struct dump *dump)
     free(dump->fields.items);
 }
 
-const struct dump_line *dump_header(const struct dump *dump)
+const struct dump_line *dump_find(const struct dump *dump, char type)
 {
     for (size_t i = 0; i < dump->lines.count; i++) {
-        if (dump->lines.items[i].type == CYSP_LINE_HEADER) {
+        if (dump->lines.items[i].type == type) {
             return &dump->lines.items[i];
         }
     }
     return NULL;
+}
+
+const struct dump_line *dump_header(const struct dump *dump)
+{
+    return dump_find(dump, CYSP_LINE_HEADER);
 }
 
 bool dump_has_end(const struct dump *dump)

@@ -34,6 +34,7 @@ void dump_free(struct dump *dump);
 
 /* The first of its copies that arrived, or NULL. */
 const struct dump_line *dump_header(const struct dump *dump);
+const struct dump_line *dump_find(const struct dump *dump, char type); /* the first, or NULL */
 bool dump_has_end(const struct dump *dump);
 bool dump_is_whole(const struct dump *dump);
 

@@ -151,6 +151,8 @@ def test_a_choice_that_cannot_be_met_names_the_cause(report, content, arguments,
     ([line("1 0 H anything", version=2)], "format 2"),
     ([line("0 0 H 0 0 0 0"), line("0 1 E 0 0")], "call cysp_start"),
     ([line("1 0 H 0 0 0 1"), line("1 1 E 0 0")], "impossible header"),
+    ([dump()[0], line("1abcdef 1 F 101 0 0 1 5 5 5 5"), line("1abcdef 2 i 0 1 9"),
+      line("1abcdef 3 E 0 0")], "both a table of functions and a trace ring"),
     ([dump()[0], line("1abcdef fffffff E 0 0")], "more than"),
 ])
 def test_an_unusable_log_names_the_cause(report, content, cause):
