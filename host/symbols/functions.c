@@ -200,12 +200,30 @@ static int compare_functions(const void *left, const void *right)
 {
     const struct image_function *a = left;
     const struct image_function *b = right;
-    return a->address == b->address ? strcmp(a->name, b->name) : COMPARE(a->address, b->address);
+    int order = COMPARE(a->address, b->address);
+    order = order ? order : COMPARE(b->has_size, a->has_size); /* the firmware's own name first */
+    return order ? order : strcmp(a->name, b->name);
+}
+
+/* Overlays share addresses, and firmware may have its own symbol for a routine in ROM. */
+static void merge_aliases(struct image *image)
+{
+    struct image_function *functions = image->functions.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < image->functions.count; i++) {
+        if (kept && functions[kept - 1].address == functions[i].address) {
+            functions[kept - 1].size = MAX(functions[kept - 1].size, functions[i].size);
+        } else {
+            functions[kept++] = functions[i];
+        }
+    }
+    image->functions.count = kept;
 }
 
 void image_sort_functions(struct image *image)
 {
     ARRAY_SORT(image->functions, compare_functions);
+    merge_aliases(image);
     link_outer_functions(image);
 }
 

@@ -197,6 +197,19 @@ def test_the_apollo_cache_monitor_and_rom(build, cycspan):
     assert profile.function("rom_delay_cycles")["self_cycles"] == 999 * 3 + 2 + 2
 
 
+def test_a_rom_routine_keeps_the_name_that_the_firmware_gives_it(build, cycspan):
+    profile = cycspan.run(build("apollo4", r"""
+        __asm__(".global boot_delay\n.type boot_delay, %function\n"
+                ".set boot_delay, 0x0800009D\n.size boot_delay, 6");
+        int main(void)
+        {
+            ((void (*)(unsigned))0x0800009D)(1000);
+            return 0;
+        }
+    """), "--chip", "apollo4")
+    assert profile.function("boot_delay")["self_cycles"] == 999 * 3 + 2 + 2
+
+
 def test_the_rp2040s_rom_tables_and_divider(build, cycspan):
     profile = balanced(cycspan.run(build("rp2040", """
         OWN unsigned half(unsigned address) { return *(unsigned short *)address; }
