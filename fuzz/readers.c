@@ -5,6 +5,13 @@
 #include <unistd.h>
 
 #include <libiberty/libiberty.h>
+#include <sanitizer/lsan_interface.h>
+
+/* uc_close does not free Unicorn's own bitmap for a page of code that was also written to. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:tb_invalidate_phys_page_fast";
+}
 
 const char *scratch_file(const void *bytes, size_t size)
 {

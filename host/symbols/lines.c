@@ -58,22 +58,16 @@ static bool is_live(const void *unit, uint64_t start, uint64_t end)
 
 static void read_rows(const struct image *image, struct unit *unit)
 {
-    Elf *elf = image->reader->elf;
     Dwarf_Attribute attribute;
     Dwarf_Word offset = 0;
-    size_t names = 0;
     unit->has_rows = true;
-    if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) != 0 ||
-        elf_getshdrstrndx(elf, &names) != 0) {
+    if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) != 0) {
         return;
     }
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        bool is_lines = name && (!strcmp(name, ".debug_line") || !strcmp(name, ".zdebug_line"));
-        Elf_Data *data = is_lines ? elf_getdata(section, NULL) : NULL; /* libdw has inflated it */
-        if (data && data->d_buf && offset < data->d_size) {
+    const char *pattern = ".[dz]*ebug_line"; /* .debug_line or .zdebug_line */
+    Elf_Scn *section = NULL;
+    for (Elf_Data *data; (data = unit_next_section(image, pattern, &section));) {
+        if (offset < data->d_size) {
             line_program_run((const uint8_t *)data->d_buf + offset, data->d_size - offset, is_live,
                              unit, &unit->rows);
         }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "symbols/units.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #include <dwarf.h>
@@ -52,10 +53,44 @@ static uint64_t add_spans(const struct image *image, struct spans *spans, Dwarf_
     return dropped_end;
 }
 
-static struct line_index *index_units(const struct image *image)
+Elf_Data *unit_next_section(const struct image *image, const char *pattern, Elf_Scn **section)
+{
+    Elf *elf = image->reader->elf;
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    while ((*section = elf_nextscn(elf, *section))) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(*section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        Elf_Data *data = name && !fnmatch(pattern, name, 0) ? elf_getdata(*section, NULL) : NULL;
+        if (data && data->d_buf && data->d_size) {
+            return data;
+        }
+    }
+    return NULL;
+}
+
+/* libdw does not check that a string ends inside its section, so a zero is put after each section
+ * that may hold one. */
+static void terminate_strings(struct image *image)
+{
+    static const char *const patterns[] = {"*debug_*str*", "*debug_info*", "*debug_types*"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        Elf_Scn *section = NULL;
+        for (Elf_Data *data; (data = unit_next_section(image, patterns[i], &section));) {
+            if (((const char *)data->d_buf)[data->d_size - 1]) {
+                data->d_buf =
+                    image_own(image, xmemdup(data->d_buf, data->d_size, data->d_size + 1));
+            }
+        }
+    }
+}
+
+static struct line_index *index_units(struct image *image)
 {
     struct line_index *index = xcalloc(1, sizeof *index);
     index->dwarf = dwarf_begin_elf(image->reader->elf, DWARF_C_READ, NULL);
+    terminate_strings(image);
     Dwarf_Die die;
     for (Dwarf_CU *cu = NULL;
          dwarf_get_units(index->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {

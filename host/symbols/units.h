@@ -59,6 +59,10 @@ struct unit *unit_with_calls(struct image *image, size_t number);
 /* The unit that the attribute is in, which after link-time optimisation may be another. */
 struct unit *unit_of(const struct image *image, Dwarf_Attribute *attribute);
 
+/* The contents, as libdw has inflated them, of the next section whose name matches the shell
+ * pattern; NULL after the last. Begin with `*section` NULL. */
+Elf_Data *unit_next_section(const struct image *image, const char *pattern, Elf_Scn **section);
+
 /* The symbol of an inlined call's function, or else its name and scopes. It is the image's. */
 const char *scopes_name_call(struct image *image, Dwarf_Die *call);
 void scopes_free(struct line_index *index);
