@@ -270,6 +270,16 @@ CYSP_INLINE struct cysp_frame *exiting_frame(const struct cysp_context *context,
     return match;
 }
 
+CYSP_INLINE bool may_end_a_frame(const struct cysp_context *context, uintptr_t function,
+                                 uintptr_t stack)
+{
+    const struct cysp_frame *frame = context->top;
+    while (frame->stack <= stack && !is_call_of(frame, function)) {
+        frame--;
+    }
+    return frame->stack <= stack;
+}
+
 /* Of the pair of hooks that ends the innermost call, which is slow. */
 CYSP_INLINE const struct cysp_cost *cost_of_top_call(const struct cysp_context *context)
 {
@@ -289,6 +299,12 @@ CYSP_INLINE const struct cysp_cost *end_any_call(struct cysp_context *context, u
         bool is_outermost = context->capacity && stack > context->spill_stack;
         context->spilled -= context->spilled != 0;
         if (is_outermost) {
+            /* After a jump, this may be the exit of a call of the same function that has a frame.
+             */
+            if ((context->spilled || stack > context->top->stack) &&
+                may_end_a_frame(context, function, stack)) {
+                cysp_frames_doubt(context);
+            }
             cysp_frames_abandon(context, context->top, CYSP_FUNCTION_ESTIMATE);
         } else if (context->spilled && stack == context->spill_stack &&
                    function == context->spill_function) {

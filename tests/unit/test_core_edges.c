@@ -294,6 +294,23 @@ CASE(a_jump_between_spilled_calls_flags_their_caller)
     assert_int_equal(rig_row(ISR)->flags, PROFILE_LOWER_BOUND | PROFILE_OPEN);
 }
 
+CASE(an_exit_that_is_taken_for_a_spilled_calls_flags_the_caller_that_it_returns_to)
+{
+    start_on(CYSP_SIM_M4);
+    enter_many(MAIN, 30);
+    enter(ISR);
+    enter(F);
+    enter(F);
+    enter(G);
+    jump_out_of(2);
+    leave(F);
+    work(100);
+    enter(G);
+    dump();
+    assert_true(rig_row(ISR)->flags & PROFILE_LOWER_BOUND);
+    assert_true(rig_row(F)->flags & PROFILE_ESTIMATE);
+}
+
 HANDLER(end_early_and_work)
 {
     enter(ISR);
