@@ -514,3 +514,45 @@ CASE(a_nested_handler_may_return_without_its_exit_hook)
     assert_row(ISR, 1, 0, 0, PROFILE_LOWER_BOUND);
     assert_row(URGENT_ISR, 1, 0, 0, PROFILE_ESTIMATE);
 }
+
+CASE(every_row_follows_a_change_of_rate_and_forgets_it_at_a_reset)
+{
+    const uintptr_t functions[] = {MAIN, F, G, ISR};
+    start_on(CYSP_SIM_M4);
+    for (unsigned round = 0; round < 2; round++) {
+        for (uint32_t hz = RIG_HZ; hz >= RIG_HZ / 2; hz /= 2) {
+            cysp_set_clock(hz);
+            for (size_t i = 0; i < COUNT_OF(functions); i++) {
+                call(functions[i], 100);
+            }
+        }
+        dump();
+        for (size_t i = 0; i < COUNT_OF(functions); i++) {
+            assert_int_equal(rig_row(functions[i])->self_ns, 1000 + 2000);
+        }
+        cysp_reset();
+    }
+}
+
+CASE(an_unprivileged_call_flags_no_call_that_begins_after_it)
+{
+    start_on(CYSP_SIM_M4);
+    call(MAIN, 1);
+    unprivileged(call(G, 2));
+    enter(F);
+    cysp_tick();
+    call(MAIN, 3);
+    leave(F);
+    dump();
+    assert_row(F, 1, 0, 3, EXACT);
+}
+
+CASE(the_end_of_a_task_that_never_ran_takes_no_handlers_context)
+{
+    start_on(CYSP_SIM_M4);
+    run_handler(CYSP_SIM_IRQ0, isr);
+    run_handler(CYSP_SIM_IRQ0 + 1, isr);
+    cysp_task_end(tasks);
+    dump();
+    assert_int_equal(profile.contexts.count, 3);
+}

@@ -61,6 +61,20 @@ TEST(a_million_events_in_a_silent_call_are_exact_or_flagged)
     assert_int_equal(rig_row(MAIN)->events[0].lower_bound, !CYSP_CFG_CHAIN_EVENTS);
 }
 
+TEST(a_short_call_takes_the_same_path_whatever_the_clock_reads)
+{
+    uint64_t steps[2];
+    start_counting();
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        call(F, 1);
+        sim.cpu.steps = 0;
+        call(F, 1);
+        steps[i] = sim.cpu.steps;
+        work(100000);
+    }
+    assert_int_equal(steps[0], steps[1]);
+}
+
 TEST(ticks_make_a_million_events_exact)
 {
     start_counting();
@@ -290,6 +304,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_chosen_event_has_its_own_count),
         cmocka_unit_test(a_million_events_in_a_silent_call_are_exact_or_flagged),
+        cmocka_unit_test(a_short_call_takes_the_same_path_whatever_the_clock_reads),
         cmocka_unit_test(ticks_make_a_million_events_exact),
         cmocka_unit_test(the_overflow_interrupt_makes_a_million_events_exact),
         cmocka_unit_test(a_late_overflow_interrupt_adds_no_second_wrap),

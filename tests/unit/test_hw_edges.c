@@ -109,8 +109,8 @@ CASE(an_npu_counts_each_event_once_across_its_wraps)
 
 CASE(an_npu_that_its_driver_has_touched_is_unavailable)
 {
-    static const uint32_t meddling[][2] = {
-        {0x180, 0}, {0x188, 2}, {0x188, 1U << 31}, {0x384, 1}, {0x180, 5}};
+    static const uint32_t meddling[][2] = {{0x180, 0},        {0x188, 1}, {0x188, 2},
+                                           {0x188, 1U << 31}, {0x384, 1}, {0x180, 5}};
     start_on(CYSP_SIM_M55);
     sim.features.npu = CYSP_SIM_NPU_U55;
     for (size_t i = 0; i < COUNT_OF(meddling); i++) {
@@ -329,4 +329,32 @@ CASE(the_8_bit_counters_start_beside_the_dwts_other_settings)
     put(CYSP_DWT_CTRL, 0x1607); /* sampling the program counter */
     cysp_snapshot_start(&brief);
     assert_int_equal(sim.dwt.ctrl, 0x3E1607);
+}
+
+CASE(the_8_bit_counters_are_unavailable_if_a_debugger_switches_trace_off)
+{
+    struct cysp_reading reading;
+    start_on(CYSP_SIM_M4);
+    cysp_snapshot_start(&brief);
+    work(10);
+    put(CYSP_DEMCR, 0);
+    cysp_snapshot_stop(&brief);
+    cysp_snapshot_capture(&brief, &reading);
+    assert_int_equal(reading.counts[1].state, CYSP_HW_UNAVAILABLE);
+}
+
+CASE(a_chain_may_carry_between_the_readings_of_its_halves)
+{
+    start_on(CYSP_SIM_M55);
+    cysp_hw_select(pmu, 1);
+    for (uint64_t events = 65536 - 200; events < 65536; events++) {
+        cysp_sim_set_counter(&sim, CYSP_SIM_PMU0 + 6, 0);
+        cysp_hw_begin(pmu, marks, 1);
+        cysp_sim_count(&sim, pmu[0], events);
+        cysp_sim_set_rate(&sim, pmu[0], 5, 1);
+        sim.cpu.access_cycles = 1;
+        cysp_hw_end(marks, counts, 1);
+        sim.cpu.access_cycles = 0;
+        assert_in_range(counts[0].count, events, events + 200);
+    }
 }

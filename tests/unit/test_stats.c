@@ -187,3 +187,12 @@ CASE(the_median_leaves_a_cold_start_in_halves_and_then_creeps)
     assert_false(cysp_choice_is_typical(&choice, 1000000));
     assert_int_equal(choice.typical, 640);
 }
+
+CASE(a_second_iteration_that_is_far_off_is_not_the_typical_one)
+{
+    struct cysp_choice choice = {0};
+    cysp_choice_add(&choice, 100);
+    assert_true(cysp_choice_is_typical(&choice, 100));
+    cysp_choice_add(&choice, 1000);
+    assert_false(cysp_choice_is_typical(&choice, 1000));
+}
