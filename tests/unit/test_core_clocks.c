@@ -279,6 +279,18 @@ TEST(calls_are_flagged_while_an_old_period_runs_out)
     assert_row(MAIN, 1, 500, 500, EXACT);
 }
 
+TEST(an_old_period_ends_when_its_count_is_within_the_new_one)
+{
+    for (uint32_t left = 999; left <= 1000; left++) {
+        start_on_systick(100000, NULL);
+        reset_at_phase(100000 - left);
+        cysp_sim_write(&sim, CYSP_SYST_RVR, 4, 999);
+        call(F, 500);
+        dump();
+        assert_int_equal(rig_row(F)->flags, left == 999 ? EXACT : PROFILE_LOWER_BOUND);
+    }
+}
+
 TEST(a_timer_may_have_any_width_and_direction)
 {
     for (uint8_t bits = 1; bits <= 64; bits++) {
@@ -416,6 +428,7 @@ int main(void)
         cmocka_unit_test(systick_may_wrap_between_any_two_reads),
         cmocka_unit_test(reprogramming_systick_flags_only_the_calls_then_open),
         cmocka_unit_test(calls_are_flagged_while_an_old_period_runs_out),
+        cmocka_unit_test(an_old_period_ends_when_its_count_is_within_the_new_one),
         cmocka_unit_test(a_timer_may_have_any_width_and_direction),
         cmocka_unit_test(a_timer_may_have_any_period),
         cmocka_unit_test(the_profile_says_whether_its_clock_counts_sleep),

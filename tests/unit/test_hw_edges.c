@@ -343,6 +343,20 @@ CASE(the_8_bit_counters_are_unavailable_if_a_debugger_switches_trace_off)
     assert_int_equal(reading.counts[1].state, CYSP_HW_UNAVAILABLE);
 }
 
+CASE(the_8_bit_counters_are_unavailable_while_the_pmu_is_the_clock)
+{
+    struct cysp_reading reading;
+    rig_power_on(CYSP_SIM_M55);
+    cysp_use_clock(CYSP_CLOCK_PMU);
+    assert_int_equal(rig_start(), CYSP_OK);
+    cysp_snapshot_start(&brief);
+    work(10);
+    cysp_snapshot_stop(&brief);
+    cysp_snapshot_capture(&brief, &reading);
+    assert_int_equal(reading.cycles, 10);
+    assert_int_equal(reading.counts[1].state, CYSP_HW_UNAVAILABLE);
+}
+
 CASE(a_chain_may_carry_between_the_readings_of_its_halves)
 {
     start_on(CYSP_SIM_M55);
