@@ -41,11 +41,17 @@ static void act_leave(bool by_tail_call)
     (by_tail_call ? leave_by_tail_call : leave)(address);
 }
 
+static void end_task(unsigned ending)
+{
+    cysp_task_end(&task_handles[ending]);
+    model_end_task(&model, &model.stacks[ending]);
+    model.may_flag |= handlers > 1; /* the outer handler looks like one that a jump has ended */
+}
+
 static void act_switch(unsigned next, bool ends)
 {
     if (ends && task) {
-        cysp_task_end(&task_handles[task]);
-        model_end_task(&model, &model.stacks[task]);
+        end_task(task);
     }
     task = next % MODEL_TASKS;
     model.contexts |= 1U << task;
@@ -55,8 +61,7 @@ static void act_switch(unsigned next, bool ends)
 static void act_end_other(unsigned other)
 {
     if (other && other != task) {
-        cysp_task_end(&task_handles[other]);
-        model_end_task(&model, &model.stacks[other]);
+        end_task(other);
     }
 }
 

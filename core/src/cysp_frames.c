@@ -102,9 +102,20 @@ CYSP_HOOK_CODE void cysp_frames_abandon(struct cysp_context *context, const stru
     }
     /* Some of the time charged above may have been its own. */
     cysp_record_flag(keep->record, CYSP_FUNCTION_LOWER_BOUND);
-    /* Outside its instrumented calls, a handler's time is that of the code it interrupted. */
     if (keep == context->root && context->handling) {
-        cysp_frames_flag(cysp_context_beneath(context), CYSP_FUNCTION_LOWER_BOUND);
+        cysp_frames_flag_beneath(context);
+    }
+}
+
+/* Outside its instrumented calls, a handler's time is that of the code it interrupted. Any task may
+ * have been that, and have been switched out since. */
+CYSP_CODE void cysp_frames_flag_beneath(const struct cysp_context *handler)
+{
+    for (unsigned i = 0; i < CYSP_ALL_CONTEXTS; i++) {
+        const struct cysp_context *each = &cysp_profiler.contexts[i];
+        if (handler->interrupted ? each == handler->interrupted : !each->exception) {
+            cysp_frames_flag(each, CYSP_FUNCTION_LOWER_BOUND);
+        }
     }
 }
 

@@ -19,6 +19,8 @@ void cysp_frame_doubt(const struct cysp_context *context, struct cysp_frame *fra
 /* For when the context's calls may close early. */
 void cysp_frames_doubt(const struct cysp_context *context);
 void cysp_frames_flag(const struct cysp_context *context, unsigned function_flags);
+/* For when a handler may have ended unseen. */
+void cysp_frames_flag_beneath(const struct cysp_context *handler);
 
 /* The rare cases of the functions below. */
 struct cysp_record *cysp_frame_find_record(uintptr_t function, uintptr_t call_site);

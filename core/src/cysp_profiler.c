@@ -134,7 +134,7 @@ CYSP_CODE static void notify(enum cysp_notice notice, uintptr_t stack)
         /* With no frames, it cannot tell that a handler has ended after a jump, and would have
          * taken the interrupted code's time since. */
         if (stack && self->current == &self->contexts[CYSP_LOST_HANDLER]) {
-            cysp_frames_flag(cysp_context_beneath(self->current), CYSP_FUNCTION_LOWER_BOUND);
+            cysp_frames_flag_beneath(self->current);
         }
         if (stack && self->current->exception == cysp_port_exception()) {
             cysp_frames_unwind(self->current, stack - self->fast.hook_frame_size);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the scheduler tells us. */
 #include "cysp_contexts.h"
+#include "cysp_frames.h"
 #include "cysp_time.h"
 
 #if CYSP_CFG_ENABLE && !CYSP_CFG_TRACE
@@ -29,6 +30,19 @@ CYSP_NO_INSTRUMENT static void finish(void)
     }
 }
 
+/* A scheduler runs above no other handler. So one that looks open may have ended after a jump, and
+ * taken this task's time, which a later hook would find too late. */
+CYSP_CODE static void release_task(struct cysp_context *task)
+{
+    const struct cysp_context *current = cysp_profiler.current;
+    if (current->exception &&
+        (current->exception != cysp_port_exception() || current->interrupted ||
+         (!CYSP_CFG_SKIP_HANDLERS && !current->capacity))) {
+        cysp_frames_flag(task, CYSP_FUNCTION_LOWER_BOUND);
+    }
+    cysp_context_release(task);
+}
+
 CYSP_LANDMARK void cysp_task_switch(const void *task, const char *name)
 {
     struct cysp_profiler *self = &cysp_profiler;
@@ -39,7 +53,7 @@ CYSP_LANDMARK void cysp_task_switch(const void *task, const char *name)
     bool is_other = task != cysp_session.task || (cysp_session.functions && self->thread->ended);
     if (is_other && begin()) {
         if (self->thread->ended) {
-            cysp_context_release(self->thread);
+            release_task(self->thread);
         }
         struct cysp_context *context = cysp_context_find(task, 0, true);
         self->thread = context ? context : &self->contexts[CYSP_LOST_TASK];
@@ -68,7 +82,7 @@ CYSP_LANDMARK void cysp_task_end(const void *task)
             context->ended = true; /* it runs on until the next switch */
             context->name = NULL;
         } else if (context) {
-            cysp_context_release(context);
+            release_task(context);
         }
         finish();
     }

@@ -226,6 +226,65 @@ CASE(nested_handlers_with_no_context_share_the_lost_one)
     assert_int_equal(rig_statistic("deepest_stack"), 1);
 }
 
+HANDLER(return_after_a_jump)
+{
+    enter(ISR);
+    jump_out_of(1);
+}
+
+static void lose_time_to_a_handler_that_has_returned(void)
+{
+    start_on(CYSP_SIM_M4);
+    cysp_task_switch(tasks, NULL);
+    enter(F);
+    run_handler(IRQ, return_after_a_jump);
+    work(100);
+}
+
+CASE(a_task_is_flagged_if_it_is_switched_out_before_a_handlers_jump_shows)
+{
+    lose_time_to_a_handler_that_has_returned();
+    cysp_task_switch(NULL, NULL);
+    call(G, 5);
+    dump();
+    assert_row(F, 1, 0, 0, PROFILE_LOWER_BOUND | PROFILE_OPEN);
+    assert_row(G, 1, 5, 5, EXACT);
+}
+
+HANDLER(end_the_task)
+{
+    enter(G);
+    cysp_task_end(tasks);
+    cysp_task_switch(NULL, NULL);
+    leave(G);
+}
+
+CASE(a_task_is_flagged_if_it_ends_before_a_handlers_jump_shows)
+{
+    for (int is_in_handler = 0; is_in_handler < 2; is_in_handler++) {
+        lose_time_to_a_handler_that_has_returned();
+        if (is_in_handler) {
+            run_handler(IRQ + 1, end_the_task);
+        } else {
+            cysp_task_end(tasks);
+            cysp_task_switch(NULL, NULL);
+        }
+        dump();
+        assert_row(F, 1, 0, 0, PROFILE_LOWER_BOUND);
+    }
+}
+
+CASE(a_task_that_a_handler_ends_is_exact)
+{
+    start_on(CYSP_SIM_M4);
+    cysp_task_switch(tasks, NULL);
+    enter(F);
+    work(100);
+    run_handler(IRQ, end_the_task);
+    dump();
+    assert_row(F, 1, 100, 100, EXACT);
+}
+
 CASE(a_jump_within_the_spilled_calls_ends_at_the_outermost)
 {
     start_on(CYSP_SIM_M4);
