@@ -270,14 +270,23 @@ CYSP_INLINE struct cysp_frame *exiting_frame(const struct cysp_context *context,
     return match;
 }
 
-CYSP_INLINE bool may_end_a_frame(const struct cysp_context *context, uintptr_t function,
-                                 uintptr_t stack)
+/* From above the spilled calls, only the outermost exits, by a tail call. After a jump that looks
+ * like the exit of its function's call that has a frame. The frame then closes, since a reset would
+ * count a call that closed late again. */
+CYSP_INLINE bool ends_spilled_call(const struct cysp_context *context, uintptr_t function,
+                                   uintptr_t stack)
 {
+    if (stack <= context->spill_stack || function != context->spill_function) {
+        return stack <= context->spill_stack;
+    }
     const struct cysp_frame *frame = context->top;
+    if (context->spilled == 1 && stack <= frame->stack) {
+        return true;
+    }
     while (frame->stack <= stack && !is_call_of(frame, function)) {
         frame--;
     }
-    return frame->stack <= stack;
+    return frame->stack > stack;
 }
 
 /* Of the pair of hooks that ends the innermost call, which is slow. */
@@ -292,19 +301,12 @@ CYSP_INLINE const struct cysp_cost *end_any_call(struct cysp_context *context, u
                                                  uintptr_t stack, uintptr_t hook_return)
 {
     const struct cysp_cost *cost = cysp_hook_costs[CYSP_PAIR_SLOW];
-    if (!context->capacity || (context->spilled && (stack <= context->spill_stack ||
-                                                    function == context->spill_function))) {
+    if (!context->capacity || (context->spilled && ends_spilled_call(context, function, stack))) {
         cysp_context_discount(context, cost);
         flag_missed_call(function, true); /* a reset may have cleared the flag from its entry */
         bool is_outermost = context->capacity && stack > context->spill_stack;
         context->spilled -= context->spilled != 0;
         if (is_outermost) {
-            /* After a jump, this may be the exit of a call of the same function that has a frame.
-             */
-            if ((context->spilled || stack > context->top->stack) &&
-                may_end_a_frame(context, function, stack)) {
-                cysp_frames_doubt(context);
-            }
             cysp_frames_abandon(context, context->top, CYSP_FUNCTION_ESTIMATE);
         } else if (context->spilled && stack == context->spill_stack &&
                    function == context->spill_function) {

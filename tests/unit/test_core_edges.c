@@ -370,6 +370,25 @@ CASE(an_exit_that_is_taken_for_a_spilled_calls_flags_the_caller_that_it_returns_
     assert_true(rig_row(F)->flags & PROFILE_ESTIMATE);
 }
 
+CASE(a_reset_does_not_count_a_call_whose_exit_looked_like_a_spilled_calls)
+{
+    start_on(CYSP_SIM_M4);
+    enter_many(MAIN, 30);
+    enter(F);
+    enter(ISR);
+    jump_out_of(1);
+    enter(F);
+    enter(G);
+    jump_out_of(1);
+    leave(F);
+    leave(F);
+    enter(G);
+    cysp_reset();
+    call(F, 5);
+    dump();
+    assert_int_equal(rig_row(F)->calls, 1);
+}
+
 HANDLER(end_early_and_work)
 {
     enter(ISR);
