@@ -107,14 +107,13 @@ CYSP_HOOK_CODE void cysp_frames_abandon(struct cysp_context *context, const stru
     }
 }
 
-/* Outside its instrumented calls, a handler's time is that of the code it interrupted. Any task may
- * have been that, and have been switched out since. */
+/* Outside its instrumented calls, a handler's time is that of the code it interrupted. */
 CYSP_CODE void cysp_frames_flag_beneath(const struct cysp_context *handler)
 {
-    for (unsigned i = 0; i < CYSP_ALL_CONTEXTS; i++) {
-        const struct cysp_context *each = &cysp_profiler.contexts[i];
-        if (handler->interrupted ? each == handler->interrupted : !each->exception) {
-            cysp_frames_flag(each, CYSP_FUNCTION_LOWER_BOUND);
+    cysp_frames_flag(cysp_context_beneath(handler), CYSP_FUNCTION_LOWER_BOUND);
+    for (unsigned i = 0; cysp_profiler.switched_in_doubt && i < CYSP_CFG_CONTEXTS; i++) {
+        if (!cysp_profiler.contexts[i].exception) {
+            cysp_frames_flag(&cysp_profiler.contexts[i], CYSP_FUNCTION_LOWER_BOUND);
         }
     }
 }

@@ -90,7 +90,7 @@ CYSP_CODE static void reset(bool recalibrate)
     }
     cysp_zero(self->losses, sizeof self->losses);
     self->retired = 0;
-    self->took_turns = false;
+    self->took_turns = self->switched_in_doubt = false;
     self->deepest = 0;
 #if CYSP_CFG_CALL_DETAILS
     self->ordered = 0;

@@ -179,6 +179,7 @@ struct cysp_profiler {
     bool nmi_intruded;      /* since the last pause, so the open calls have some of its time */
     bool stacks_stale;      /* the firmware moved on while stopped */
     bool took_turns;        /* a handler has had to give up its context, and with it its time */
+    bool switched_in_doubt; /* a task was switched out beneath a handler that may have ended */
 
     struct cysp_missed missed;
     struct cysp_record_high highs[CYSP_CFG_FUNCTIONS + 1];

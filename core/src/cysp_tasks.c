@@ -31,13 +31,18 @@ CYSP_NO_INSTRUMENT static void finish(void)
 }
 
 /* A scheduler runs above no other handler. So one that looks open may have ended after a jump, and
- * taken this task's time, which a later hook would find too late. */
-CYSP_CODE static void release_task(struct cysp_context *task)
+ * taken the task's time since. */
+CYSP_INLINE bool may_be_beneath_ended_handler(void)
 {
     const struct cysp_context *current = cysp_profiler.current;
-    if (current->exception &&
-        (current->exception != cysp_port_exception() || current->interrupted ||
-         (!CYSP_CFG_SKIP_HANDLERS && !current->capacity))) {
+    return current->exception &&
+           (current->exception != cysp_port_exception() || current->interrupted ||
+            (!CYSP_CFG_SKIP_HANDLERS && !current->capacity));
+}
+
+CYSP_CODE static void release_task(struct cysp_context *task)
+{
+    if (may_be_beneath_ended_handler()) { /* the hook that shows it would come too late */
         cysp_frames_flag(task, CYSP_FUNCTION_LOWER_BOUND);
     }
     cysp_context_release(task);
@@ -60,6 +65,8 @@ CYSP_LANDMARK void cysp_task_switch(const void *task, const char *name)
         self->thread->name = name;
         if (!self->current->exception) {
             self->current = self->thread;
+        } else if (may_be_beneath_ended_handler()) {
+            self->switched_in_doubt = true;
         }
         /* While stopped, one count of open calls serves all tasks. */
         self->stacks_stale |= !cysp_session.running && self->stopped_calls;

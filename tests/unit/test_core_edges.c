@@ -251,6 +251,18 @@ CASE(a_task_is_flagged_if_it_is_switched_out_before_a_handlers_jump_shows)
     assert_row(G, 1, 5, 5, EXACT);
 }
 
+CASE(a_task_that_was_switched_out_before_a_handlers_jump_is_exact)
+{
+    start_on(CYSP_SIM_M4);
+    enter(F);
+    work(7);
+    cysp_task_switch(tasks, NULL);
+    run_handler(IRQ, return_after_a_jump);
+    call(G, 5);
+    dump();
+    assert_row(F, 1, 7, 7, PROFILE_OPEN);
+}
+
 HANDLER(end_the_task)
 {
     enter(G);
