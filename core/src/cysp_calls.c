@@ -195,6 +195,9 @@ CYSP_INLINE void spill(struct cysp_context *context, uintptr_t function, uintptr
         cysp_frame_make_slow(context, context->top); /* so that no fast exit takes it for its own */
         context->spill_stack = stack;
         context->spill_function = function;
+        context->spill_call_site = call_site;
+    } else if (stack == context->spill_stack && call_site != context->spill_call_site) {
+        context->spill_call_site = 0; /* after a jump, another may be the outermost */
     }
 }
 
@@ -270,17 +273,18 @@ CYSP_INLINE struct cysp_frame *exiting_frame(const struct cysp_context *context,
     return match;
 }
 
-/* From above the spilled calls, only the outermost exits, by a tail call. After a jump that looks
- * like the exit of its function's call that has a frame. The frame then closes, since a reset would
- * count a call that closed late again. */
+/* From above the spilled calls, only the outermost exits, by a tail call. After a jump that can
+ * look like the exit of its function's call that has a frame. The frame then closes, since a reset
+ * would count a call that closed late again. */
 CYSP_INLINE bool ends_spilled_call(const struct cysp_context *context, uintptr_t function,
-                                   uintptr_t stack)
+                                   uintptr_t stack, uintptr_t hook_return)
 {
     if (stack <= context->spill_stack || function != context->spill_function) {
         return stack <= context->spill_stack;
     }
     const struct cysp_frame *frame = context->top;
-    if (context->spilled == 1 && stack <= frame->stack) {
+    if (stack <= frame->stack &&
+        (context->spilled == 1 || hook_return == context->spill_call_site)) {
         return true;
     }
     while (frame->stack <= stack && !is_call_of(frame, function)) {
@@ -301,7 +305,8 @@ CYSP_INLINE const struct cysp_cost *end_any_call(struct cysp_context *context, u
                                                  uintptr_t stack, uintptr_t hook_return)
 {
     const struct cysp_cost *cost = cysp_hook_costs[CYSP_PAIR_SLOW];
-    if (!context->capacity || (context->spilled && ends_spilled_call(context, function, stack))) {
+    if (!context->capacity ||
+        (context->spilled && ends_spilled_call(context, function, stack, hook_return))) {
         cysp_context_discount(context, cost);
         flag_missed_call(function, true); /* a reset may have cleared the flag from its entry */
         bool is_outermost = context->capacity && stack > context->spill_stack;
@@ -322,10 +327,12 @@ CYSP_INLINE const struct cysp_cost *end_any_call(struct cysp_context *context, u
         return NULL;
     }
     cysp_frame_make_slow(context, frame);
-    if (context->spilled && (cysp_record_high(frame->record)->flags & CYSP_FUNCTION_LOWER_BOUND ||
-                             cysp_missed_includes(function))) {
-        /* The function has spilled. After a jump this may be the spilled call's exit, which would
-         * close the others early. */
+    if (context->spilled &&
+        (!context->spill_call_site || hook_return == context->spill_call_site) &&
+        (cysp_record_high(frame->record)->flags & CYSP_FUNCTION_LOWER_BOUND ||
+         cysp_missed_includes(function))) {
+        /* The function has spilled. After a jump this may be the spilled call's tail call, which
+         * would close the others early. */
         cysp_frames_doubt(context);
     }
     cysp_frames_abandon(context, frame, CYSP_FUNCTION_ESTIMATE);

@@ -105,9 +105,10 @@ struct cysp_context {
     struct cysp_context *interrupted; /* another handler, or NULL for the thread */
     const void *task;
     const char *name;
-    /* Open calls beyond the stack's capacity, and the outermost of them. */
+    /* Open calls beyond the stack's capacity, and the outermost of them. Its site is 0 if unknown.
+     */
     uint32_t spilled;
-    uintptr_t spill_stack, spill_function;
+    uintptr_t spill_stack, spill_function, spill_call_site;
     uint16_t capacity, exception;
     bool in_use, handling, ended;
     bool has_missed_hook; /* since the last pause, for want of privilege */

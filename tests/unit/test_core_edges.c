@@ -324,9 +324,9 @@ CASE(an_exit_that_may_be_a_spilled_calls_casts_doubt_past_a_reset)
     enter(MAIN);
     enter_many(F, 31);
     enter(G);
+    jump_out_of(1);
     enter(F);
-    jump_out_of(2);
-    leave(F);
+    leave_by_tail_call(F);
     cysp_reset();
     dump();
     assert_int_equal(rig_row(MAIN)->flags, DOUBTED | PROFILE_OPEN);
@@ -365,7 +365,7 @@ CASE(a_jump_between_spilled_calls_flags_their_caller)
     assert_int_equal(rig_row(ISR)->flags, PROFILE_LOWER_BOUND | PROFILE_OPEN);
 }
 
-CASE(an_exit_that_is_taken_for_a_spilled_calls_flags_the_caller_that_it_returns_to)
+CASE(an_exit_that_is_no_tail_call_ends_the_frame_after_a_jump_out_of_spilled_calls)
 {
     start_on(CYSP_SIM_M4);
     enter_many(MAIN, 30);
@@ -378,8 +378,8 @@ CASE(an_exit_that_is_taken_for_a_spilled_calls_flags_the_caller_that_it_returns_
     work(100);
     enter(G);
     dump();
-    assert_true(rig_row(ISR)->flags & PROFILE_LOWER_BOUND);
-    assert_true(rig_row(F)->flags & PROFILE_ESTIMATE);
+    assert_row(ISR, 1, 100, 100, PROFILE_OPEN);
+    assert_row(F, 2, 0, 0, PROFILE_LOWER_BOUND);
 }
 
 CASE(a_reset_does_not_count_a_call_whose_exit_looked_like_a_spilled_calls)

@@ -72,6 +72,20 @@ PLAIN static void jumps(void)
     stage_hides_jump = false;
 }
 
+PLAIN static void catch_in_plain_handler(void)
+{
+    if (!__builtin_setjmp(landing)) {
+        dive(0, jump);
+    }
+}
+
+PLAIN static void jump_in_handler(void)
+{
+    stage_in_handler(catch_in_plain_handler);
+    leaf();
+    stage_hides_jump = false;
+}
+
 PLAIN static void too_deep(void)
 {
     dive(CYSP_CFG_DEPTH + 1, leaf);
@@ -110,5 +124,5 @@ PLAIN static void full_table(void)
     }
 }
 
-sweep_act *const scene_acts[] = {jumps,      too_deep, without_privilege, stale_calls, wrapped,
-                                 full_table, NULL};
+sweep_act *const scene_acts[] = {jumps,       jump_in_handler, too_deep,   without_privilege,
+                                 stale_calls, wrapped,         full_table, NULL};
