@@ -226,6 +226,22 @@ CASE(nested_handlers_with_no_context_share_the_lost_one)
     assert_int_equal(rig_statistic("deepest_stack"), 1);
 }
 
+CASE(a_reset_leaves_only_the_depth_of_the_calls_still_open)
+{
+    start_on(CYSP_SIM_M4);
+    enter(MAIN);
+    enter(F);
+    call(F, 1);
+    leave(F);
+    cysp_reset();
+    dump();
+    assert_int_equal(rig_statistic("deepest_stack"), 1);
+    leave(MAIN);
+    cysp_reset();
+    dump();
+    assert_int_equal(rig_statistic("deepest_stack"), 0);
+}
+
 HANDLER(return_after_a_jump)
 {
     enter(ISR);
