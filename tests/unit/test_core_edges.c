@@ -398,6 +398,26 @@ CASE(an_exit_that_is_no_tail_call_ends_the_frame_after_a_jump_out_of_spilled_cal
     assert_row(F, 2, 0, 0, PROFILE_LOWER_BOUND);
 }
 
+CASE(a_spilled_calls_tail_call_ends_no_call_that_stands_beneath_what_jumps_left)
+{
+    start_on(CYSP_SIM_M4);
+    enter_many(MAIN, 29);
+    enter(F);
+    enter(G);
+    jump_out_of(1);
+    enter(ISR);
+    jump_out_of(1);
+    enter(F);
+    leave_by_tail_call(F);
+    cysp_reset();
+    work(100);
+    leave(F);
+    dump();
+    assert_int_equal(rig_row(F)->calls, 1);
+    assert_int_equal(rig_row(F)->total_cycles, 100);
+    assert_int_equal(rig_loss("unmatched_exit"), 0);
+}
+
 CASE(a_reset_does_not_count_a_call_whose_exit_looked_like_a_spilled_calls)
 {
     start_on(CYSP_SIM_M4);
