@@ -283,9 +283,6 @@ CYSP_INLINE bool ends_spilled_call(const struct cysp_context *context, uintptr_t
         return stack <= context->spill_stack;
     }
     const struct cysp_frame *frame = context->top;
-    if (stack <= frame->stack && context->spilled == 1) {
-        return true;
-    }
     /* A tail call comes only from a call whose stack frame has gone. */
     const uintptr_t highest = stack - (hook_return == context->spill_call_site);
     while (frame->stack <= highest && !is_call_of(frame, function)) {

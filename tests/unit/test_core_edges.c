@@ -418,6 +418,21 @@ CASE(a_spilled_calls_tail_call_ends_no_call_that_stands_beneath_what_jumps_left)
     assert_int_equal(rig_loss("unmatched_exit"), 0);
 }
 
+CASE(a_plain_exit_ends_the_frame_when_one_spilled_call_is_left_over_from_a_jump)
+{
+    start_on(CYSP_SIM_M4);
+    enter_many(MAIN, 30);
+    enter_many(F, 3);
+    enter(G);
+    jump_out_of(1);
+    leave(F);
+    leave(F);
+    enter(G);
+    cysp_reset();
+    dump();
+    assert_int_equal(rig_row(F)->calls, 1);
+}
+
 CASE(a_reset_does_not_count_a_call_whose_exit_looked_like_a_spilled_calls)
 {
     start_on(CYSP_SIM_M4);
