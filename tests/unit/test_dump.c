@@ -374,6 +374,19 @@ CASE(the_samples_kept_are_an_even_choice)
     }
 }
 
+/* Its chance is 2,048 in 2,049. */
+CASE(the_first_sample_with_no_room_may_replace_another)
+{
+    start_on(CYSP_SIM_M4);
+    for (int i = 0; i < 2048; i++) {
+        cysp_sample_at(F, 1000);
+    }
+    cysp_sample_at(G, 1000);
+    dump();
+    assert_int_equal(rig_row(F)->samples, 2047);
+    assert_int_equal(rig_row(G)->samples, 1);
+}
+
 CASE(a_reload_value_that_changes_with_a_wrap_pending_counts_no_wrap)
 {
     rig_power_on(CYSP_SIM_M0);

@@ -44,6 +44,7 @@ CASE(each_page_with_a_function_is_summed_once_and_the_lowest_function_again)
     survey('G', AT(512 + 401));
     survey('F', AT(1535));
     survey('F', AT(1536));
+    survey('F', AT(1600));
     survey('F', 0);
     survey('p', AT(3000));
     survey('F', AT(1024 + (1 << 24)));

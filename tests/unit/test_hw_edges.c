@@ -107,6 +107,15 @@ CASE(an_npu_counts_each_event_once_across_its_wraps)
     assert_count(4, 0, UNAVAILABLE);
 }
 
+CASE(events_past_the_count_are_not_selected)
+{
+    start_on(CYSP_SIM_M55);
+    sim.features.npu = CYSP_SIM_NPU_U55;
+    assert_int_equal(cysp_use_npu(CYSP_NPU_U55, NPU_BASE), CYSP_OK);
+    assert_int_equal(cysp_hw_select(npu_events, 3), CYSP_OK);
+    assert_int_equal(sim.npu.pmu.enabled, 0x80000001);
+}
+
 CASE(an_npu_that_its_driver_has_touched_is_unavailable)
 {
     static const uint32_t meddling[][2] = {{0x180, 0},        {0x188, 1}, {0x188, 2},

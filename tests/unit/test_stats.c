@@ -38,10 +38,11 @@ static void assert_fields(const struct cysp_stats *stats, const struct truth *tr
                                  (uint64_t)truth->squares,
                                  (uint64_t)(truth->squares >> 64)};
     uint64_t fields[COUNT_OF(expected)];
-    struct cysp_stats copy;
-    memset(&copy, 0xFF, sizeof copy);
-    cysp_stats_copy(&copy, stats);
-    cysp_stats_fields(&copy, fields);
+    struct cysp_stats copies[2];
+    memset(copies, 0xA5, sizeof copies);
+    cysp_stats_copy(copies, stats);
+    assert_int_equal(*(const uint8_t *)&copies[1], 0xA5);
+    cysp_stats_fields(copies, fields);
     assert_memory_equal(fields, expected, sizeof expected);
 }
 
