@@ -196,7 +196,8 @@ def test_each_wrong_input_has_its_own_error(crash, firmware, cycspan, tmp_path):
     version = whole.index(struct.pack("<I", 0xC1C59A5E)) + 4
     stripped = tmp_path / "stripped.elf"
     tool("arm-none-eabi-strip", elf, "-o", stripped)
-    rebuilt = firmware("crash.c", **options("m4", ldflags=["-Wl,--build-id=0x0123456789abcdef"]))
+    # An ID of the same length moves nothing, so only the ID tells the builds apart.
+    rebuilt = firmware("crash.c", **options("m4", ldflags=["-Wl,--build-id=0x" + "5a" * 20]))
     for contents, given, message in [
         (whole, None, "add --elf"),
         (whole, stripped, "unstripped"),
