@@ -18,6 +18,7 @@ BUILD = ROOT / "build-coverage"
 COUNTS = BUILD / "counts"
 BRANCH_TARGETS = {"core": 95, "hal_sim": 95}
 HOST_LINE_TARGET = 85
+NOT_OF_THE_COMMAND = ["--ignore=tests/cli/test_sweep.py", "--ignore=tests/cli/test_install.py"]
 
 # One way out of one condition: its file, line, column, last column and outcome.
 Branch = tuple[str, int, int, int, bool]
@@ -100,7 +101,7 @@ def report_host(suites: list[Path], files: list[Path], lists_missed: bool) -> bo
     tool("ninja", "-C", BUILD, "host/cycspan", "tests/cli/halts")
     settings = {"CYCSPAN": str(command), "CYCSPAN_BUILD": str(BUILD), "CYCSPAN_CACHE": str(CACHE)}
     # Its status is ignored: a test that caps the size of files also sees the counts fail to save.
-    subprocess.run(["pytest-3", "-q", "--tb=line", *files], cwd=ROOT,
+    subprocess.run(["pytest-3", "-q", "--tb=line", *NOT_OF_THE_COMMAND, *files], cwd=ROOT,
                    env=environment("command") | settings)
     return report_lines([command, *suites], lists_missed)
 
