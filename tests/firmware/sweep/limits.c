@@ -62,6 +62,21 @@ KEPT static void jump_from(unsigned depth, sweep_act *then)
     }
 }
 
+// Beyond the stack, two calls from different places leave the core unsure which one an exit ends.
+// NOLINTNEXTLINE(misc-no-recursion)
+KEPT static void catch_at_each_depth(unsigned depth, bool leaves)
+{
+    if (leaves) {
+        jump();
+    }
+    if (depth) {
+        if (!__builtin_setjmp(landing)) {
+            catch_at_each_depth(0, true);
+        }
+        catch_at_each_depth(depth - 1, false);
+    }
+}
+
 PLAIN static void jumps(void)
 {
     jump_from(2, leaf);
@@ -69,6 +84,8 @@ PLAIN static void jumps(void)
     jump_from(CYSP_CFG_DEPTH + 1, leaf);
     stage_hides_jump = false;
     jump_from(CYSP_CFG_DEPTH + 1, NULL);
+    stage_hides_jump = false;
+    catch_at_each_depth(CYSP_CFG_DEPTH + 1, false);
     stage_hides_jump = false;
 }
 
