@@ -99,7 +99,8 @@ def report_branches(taken: Counter[Branch], lists_missed: bool) -> bool:
 def report_host(suites: list[Path], files: list[Path], lists_missed: bool) -> bool:
     command = BUILD / "host/cycspan"
     tool("ninja", "-C", BUILD, "host/cycspan", "tests/cli/halts")
-    settings = {"CYCSPAN": str(command), "CYCSPAN_BUILD": str(BUILD), "CYCSPAN_CACHE": str(CACHE)}
+    settings = {"CYCSPAN": str(command), "CYCSPAN_MESON_BUILD": str(BUILD),
+                "CYCSPAN_CACHE": str(CACHE)}
     # Its status is ignored: a test that caps the size of files also sees the counts fail to save.
     subprocess.run(["pytest-3", "-q", "--tb=line", *NOT_OF_THE_COMMAND, *files], cwd=ROOT,
                    env=environment("command") | settings)

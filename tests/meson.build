@@ -14,7 +14,7 @@ if can_run_firmware
   # Tells tests/harness, which the benchmarks use too, where things are.
   firmware_environment = environment({
     'CYCSPAN': cycspan.full_path(),
-    'CYCSPAN_BUILD': meson.project_build_root(),
+    'CYCSPAN_MESON_BUILD': meson.project_build_root(),
     'CYCSPAN_CACHE': meson.project_build_root() / 'firmware-cache',
     'PYTHONPATH': [meson.current_source_dir() / 'harness',
       meson.project_source_root() / 'bench'],

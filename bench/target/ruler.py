@@ -8,7 +8,7 @@ from pathlib import Path
 
 from toolchain import ROOT, Options, build, tool
 
-FOLDER = Path(os.environ.get("CYCSPAN_BUILD", ROOT / "build")).resolve() / "bench/target"
+FOLDER = Path(os.environ.get("CYCSPAN_MESON_BUILD", ROOT / "build")).resolve() / "bench/target"
 HERE = Path(__file__).resolve().parent
 LINK = ["-nostartfiles", "-Wl,-Ttext=0x100,-Tdata=0x20000000,--build-id=none"]
 

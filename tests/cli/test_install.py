@@ -12,7 +12,7 @@ import pytest
 from release import assert_installed_works
 from toolchain import ROOT, tool
 
-BUILD = Path(os.environ.get("CYCSPAN_BUILD", ROOT / "build"))
+BUILD = Path(os.environ.get("CYCSPAN_MESON_BUILD", ROOT / "build"))
 
 
 @pytest.fixture(scope="module")

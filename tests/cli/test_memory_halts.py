@@ -13,7 +13,7 @@ import pytest
 from profiled import EVERY_BUILD, options
 from toolchain import ROOT, tool
 
-HALTS = Path(os.environ.get("CYCSPAN_BUILD", ROOT / "build")) / "tests/cli/halts"
+HALTS = Path(os.environ.get("CYCSPAN_MESON_BUILD", ROOT / "build")) / "tests/cli/halts"
 SMALL = {"FUNCTIONS": 16, "DEPTH": 6, "CONTEXTS": 2}
 MORE_BUILDS = ["m0-Os", "m3-O0", "m4f-lto", "m7-clang-Os"]
 # For call sites, ticks and slow hooks that cost more than was calibrated. No work is under 3,000.

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from toolchain import ROOT, tool
 
-DRIVER = Path(os.environ.get("CYCSPAN_BUILD", ROOT / "build")) / "tests/cli/sweep"
+DRIVER = Path(os.environ.get("CYCSPAN_MESON_BUILD", ROOT / "build")) / "tests/cli/sweep"
 
 # The exception and the priority that stage.c gives to each kind of strike.
 KINDS = {"interrupt": (16, 0x40), "nmi": (2, -2), "switch": (20, 0xC0), "reset": (17, 0x40),
