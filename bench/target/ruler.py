@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: MIT
 """Builds a workload in this folder, and runs it under the ruler."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from toolchain import ROOT, Options, build, tool
+from toolchain import MESON_BUILD, Options, build, tool
 
-FOLDER = Path(os.environ.get("CYCSPAN_MESON_BUILD", ROOT / "build")).resolve() / "bench/target"
+FOLDER = MESON_BUILD / "bench/target"
 HERE = Path(__file__).resolve().parent
 LINK = ["-nostartfiles", "-Wl,-Ttext=0x100,-Tdata=0x20000000,--build-id=none"]
 

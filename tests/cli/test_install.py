@@ -2,7 +2,6 @@
 """What `meson install` gives, and that the manifests agree. tests/release has the slow checks."""
 
 import json
-import os
 import re
 import shlex
 from pathlib import Path
@@ -10,15 +9,13 @@ from pathlib import Path
 import pytest
 
 from release import assert_installed_works
-from toolchain import ROOT, tool
-
-BUILD = Path(os.environ.get("CYCSPAN_MESON_BUILD", ROOT / "build"))
+from toolchain import MESON_BUILD, ROOT, tool
 
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     root = tmp_path_factory.mktemp("installed")
-    tool("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", root)
+    tool("meson", "install", "-C", MESON_BUILD, "--no-rebuild", "--destdir", root)
     [command] = root.rglob("bin/cycspan")
     return command.parents[1]
 

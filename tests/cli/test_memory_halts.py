@@ -3,17 +3,15 @@
 
 import copy
 import json
-import os
 import re
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import pytest
 
 from profiled import EVERY_BUILD, options
-from toolchain import ROOT, tool
+from toolchain import MESON_BUILD, tool
 
-HALTS = Path(os.environ.get("CYCSPAN_MESON_BUILD", ROOT / "build")) / "tests/cli/halts"
+HALTS = MESON_BUILD / "tests/cli/halts"
 SMALL = {"FUNCTIONS": 16, "DEPTH": 6, "CONTEXTS": 2}
 MORE_BUILDS = ["m0-Os", "m3-O0", "m4f-lto", "m7-clang-Os"]
 # For call sites, ticks and slow hooks that cost more than was calibrated. No work is under 3,000.

@@ -2,7 +2,6 @@
 """Chooses where tests/oracle/sweep.c strikes a scene, and reads what came of each strike."""
 
 import json
-import os
 import re
 import subprocess
 from collections import defaultdict
@@ -11,9 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from toolchain import ROOT, tool
+from toolchain import MESON_BUILD, tool
 
-DRIVER = Path(os.environ.get("CYCSPAN_MESON_BUILD", ROOT / "build")) / "tests/cli/sweep"
+DRIVER = MESON_BUILD / "tests/cli/sweep"
 
 # The exception and the priority that stage.c gives to each kind of strike.
 KINDS = {"interrupt": (16, 0x40), "nmi": (2, -2), "switch": (20, 0xC0), "reset": (17, 0x40),

@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BOARD = ROOT / "examples/board"
+MESON_BUILD = Path(os.environ.get("CYCSPAN_MESON_BUILD", ROOT / "build")).resolve()
 CACHE = Path(os.environ.get("CYCSPAN_CACHE", ROOT / "build/firmware-cache")).resolve()
 
 HARD_FLOAT = "-mfloat-abi=hard"
